@@ -1,0 +1,223 @@
+//! Function bodies: blocks, instructions and their operands.
+
+use bitflags::bitflags;
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use super::{Attributes, GlobalId, Metadata, Type};
+use crate::error::Span;
+
+/// A parameter or an instruction's result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LocalId(u32);
+entity_impl!(LocalId, "%v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub convention: Convention,
+    pub result: Type,
+    pub result_attributes: Attributes,
+    pub params: Vec<Param>,
+    pub variadic: bool,
+    /// With the attribute groups spliced in.
+    pub attributes: Attributes,
+    pub locals: PrimaryMap<LocalId, Local>,
+    /// In source order, so the first is the entry. A declaration has none.
+    pub blocks: PrimaryMap<BlockId, Block>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Convention {
+    /// Also `fastcc` and `coldcc`, which these targets treat alike.
+    C,
+    AmdgpuKernel,
+    AmdgpuPs,
+    AmdgpuCs,
+    PtxKernel,
+    PtxDevice,
+    Other(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub local: LocalId,
+    pub ty: Type,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Debug)]
+pub struct Local {
+    pub name: String,
+    pub ty: Type,
+}
+
+/// Phis come first and one terminator comes last.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub name: String,
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    /// Absent when the type is void.
+    pub result: Option<LocalId>,
+    pub operation: Operation,
+    /// Attachments by name, without the `!`. Debug locations are dropped.
+    pub metadata: Vec<(String, Metadata)>,
+    pub span: Span,
+}
+
+/// An instruction or a constant expression.
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub opcode: Opcode,
+    pub ty: Type,
+    pub flags: Flags,
+    /// In the order of the text. A call lists only its arguments.
+    pub operands: Vec<Operand>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Opcode {
+    Binary(Binary),
+    FNeg,
+    Cast(Cast),
+    ICmp(IntPredicate),
+    FCmp(FloatPredicate),
+    Select,
+    Freeze,
+    ExtractElement,
+    InsertElement,
+    /// Two operands. `None` is a poison lane.
+    ShuffleVector(Vec<Option<u32>>),
+    ExtractValue(Vec<u32>),
+    InsertValue(Vec<u32>),
+    /// The source element type. The operands are the pointer and then the indices.
+    GetElementPtr(Type),
+    /// The one operand is the count, `i32 1` when the text has none.
+    Alloca { element: Type, align: Option<u64> },
+    Load(Access),
+    /// The value, then the address.
+    Store(Access),
+    AtomicRmw { operation: String, access: Access },
+    CmpXchg { weak: bool, access: Access, failure: Ordering },
+    Fence(Atomicity),
+    Call(Box<Call>),
+    /// The predecessor for each operand.
+    Phi(Vec<BlockId>),
+    Ret,
+    Br(BlockId),
+    CondBr { yes: BlockId, no: BlockId },
+    /// The first operand is tested, and each later one is the constant of a case.
+    Switch { default: BlockId, cases: Vec<BlockId> },
+    Unreachable,
+    /// Parsed and never compiled: exception handling, `va_arg`, `indirectbr`, `callbr`. Terminators have successors.
+    Other { name: &'static str, successors: Option<Vec<BlockId>> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary { Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor, FAdd, FSub, FMul, FDiv, FRem }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cast { Trunc, ZExt, SExt, FpTrunc, FpExt, FpToUi, FpToSi, UiToFp, SiToFp, PtrToInt, PtrToAddr, IntToPtr, Bitcast, AddrSpaceCast }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntPredicate { Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatPredicate { False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Ueq, Ugt, Uge, Ult, Ule, Une, Uno, True }
+
+bitflags! {
+    /// The promises and freedoms that an operation carries.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        const NNAN = 1 << 0;
+        const NINF = 1 << 1;
+        const NSZ = 1 << 2;
+        const ARCP = 1 << 3;
+        const CONTRACT = 1 << 4;
+        const AFN = 1 << 5;
+        const REASSOC = 1 << 6;
+        const NUW = 1 << 7;
+        const NSW = 1 << 8;
+        const EXACT = 1 << 9;
+        const DISJOINT = 1 << 10;
+        const NNEG = 1 << 11;
+        const SAMESIGN = 1 << 12;
+        const INBOUNDS = 1 << 13;
+        const NUSW = 1 << 14;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub volatile: bool,
+    pub align: Option<u64>,
+    pub atomic: Option<Atomicity>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Atomicity {
+    pub ordering: Ordering,
+    /// Empty for the system scope.
+    pub scope: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ordering { Unordered, Monotonic, Acquire, Release, AcqRel, SeqCst }
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// An intrinsic that the text never declares gets a declaration all the same.
+    pub callee: Operand,
+    pub convention: Convention,
+    pub attributes: Attributes,
+    pub result_attributes: Attributes,
+    pub argument_attributes: Vec<Attributes>,
+    /// Operand bundles by tag.
+    pub bundles: Vec<(String, Vec<Operand>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub ty: Type,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Local(LocalId),
+    Global(GlobalId),
+    /// An integer or a float, as the bits of its own type.
+    Bits(u128),
+    /// `zeroinitializer`, `null` or `none`.
+    Zero,
+    /// `undef` or `poison`.
+    Undefined,
+    /// The elements of a vector, an array or a struct.
+    Aggregate(Vec<Operand>),
+    Splat(Box<Operand>),
+    Bytes(Vec<u8>),
+    Expression(Box<Operation>),
+    Metadata(Box<Metadata>),
+    /// Parsed and never compiled, by what it is: "inline assembly", "blockaddress".
+    Other(&'static str),
+}
+
+impl Opcode {
+    /// The blocks that a terminator may go to, or `None` for any other instruction.
+    pub fn successors(&self) -> Option<Vec<BlockId>> {
+        match self {
+            Self::Ret | Self::Unreachable => Some(Vec::new()),
+            Self::Br(to) => Some(vec![*to]),
+            Self::CondBr { yes, no } => Some(vec![*yes, *no]),
+            Self::Switch { default, cases } => Some(cases.iter().chain([default]).copied().collect()),
+            Self::Other { successors, .. } => successors.clone(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! LLVM IR as eopt holds it: text comes in, and a verified [`Module`] in SSA form goes out.
+
+pub mod cfg;
+mod function;
+mod layout;
+mod module;
+mod types;
+
+pub use function::*;
+pub use layout::DataLayout;
+pub use module::*;
+pub use types::*;
