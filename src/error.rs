@@ -38,7 +38,12 @@ pub type Result<T> = std::result::Result<T, Fault>;
 
 impl Fault {
     fn new(kind: ErrorKind, span: Option<Span>, message: String) -> Self {
-        Self { kind, span, message, help: None }
+        Self {
+            kind,
+            span,
+            message,
+            help: None,
+        }
     }
 
     pub fn malformed(span: Span, message: impl Into<String>) -> Self {
@@ -46,7 +51,11 @@ impl Fault {
     }
 
     pub fn unsupported(span: Span, construct: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Unsupported, Some(span), format!("unsupported: {construct}"))
+        Self::new(
+            ErrorKind::Unsupported,
+            Some(span),
+            format!("unsupported: {construct}"),
+        )
     }
 
     pub fn limit(span: Span, message: impl Into<String>) -> Self {
@@ -77,7 +86,12 @@ impl Fault {
             report = report.element(Level::HELP.message(help));
         }
         let report = Renderer::plain().render(&[report]);
-        Error { kind: self.kind, line, message: self.message, report }
+        Error {
+            kind: self.kind,
+            line,
+            message: self.message,
+            report,
+        }
     }
 }
 

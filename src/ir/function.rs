@@ -99,37 +99,118 @@ pub enum Opcode {
     /// The source element type. The operands are the pointer and then the indices.
     GetElementPtr(Type),
     /// The one operand is the count, `i32 1` when the text has none.
-    Alloca { element: Type, align: Option<u64> },
+    Alloca {
+        element: Type,
+        align: Option<u64>,
+    },
     Load(Access),
     /// The value, then the address.
     Store(Access),
-    AtomicRmw { operation: String, access: Access },
-    CmpXchg { weak: bool, access: Access, failure: Ordering },
+    AtomicRmw {
+        operation: String,
+        access: Access,
+    },
+    CmpXchg {
+        weak: bool,
+        access: Access,
+        failure: Ordering,
+    },
     Fence(Atomicity),
     Call(Box<Call>),
     /// The predecessor for each operand.
     Phi(Vec<BlockId>),
     Ret,
     Br(BlockId),
-    CondBr { yes: BlockId, no: BlockId },
+    CondBr {
+        yes: BlockId,
+        no: BlockId,
+    },
     /// The first operand is tested, and each later one is the constant of a case.
-    Switch { default: BlockId, cases: Vec<BlockId> },
+    Switch {
+        default: BlockId,
+        cases: Vec<BlockId>,
+    },
     Unreachable,
     /// Parsed and never compiled: exception handling, `va_arg`, `indirectbr`, `callbr`. Terminators have successors.
-    Other { name: &'static str, successors: Option<Vec<BlockId>> },
+    Other {
+        name: &'static str,
+        successors: Option<Vec<BlockId>>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binary { Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor, FAdd, FSub, FMul, FDiv, FRem }
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cast { Trunc, ZExt, SExt, FpTrunc, FpExt, FpToUi, FpToSi, UiToFp, SiToFp, PtrToInt, PtrToAddr, IntToPtr, Bitcast, AddrSpaceCast }
+pub enum Cast {
+    Trunc,
+    ZExt,
+    SExt,
+    FpTrunc,
+    FpExt,
+    FpToUi,
+    FpToSi,
+    UiToFp,
+    SiToFp,
+    PtrToInt,
+    PtrToAddr,
+    IntToPtr,
+    Bitcast,
+    AddrSpaceCast,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntPredicate { Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle }
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Ugt,
+    Uge,
+    Ult,
+    Ule,
+    Sgt,
+    Sge,
+    Slt,
+    Sle,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FloatPredicate { False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Ueq, Ugt, Uge, Ult, Ule, Une, Uno, True }
+pub enum FloatPredicate {
+    False,
+    Oeq,
+    Ogt,
+    Oge,
+    Olt,
+    Ole,
+    One,
+    Ord,
+    Ueq,
+    Ugt,
+    Uge,
+    Ult,
+    Ule,
+    Une,
+    Uno,
+    True,
+}
 
 bitflags! {
     /// The promises and freedoms that an operation carries.
@@ -168,7 +249,14 @@ pub struct Atomicity {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ordering { Unordered, Monotonic, Acquire, Release, AcqRel, SeqCst }
+pub enum Ordering {
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -215,7 +303,9 @@ impl Opcode {
             Self::Ret | Self::Unreachable => Some(Vec::new()),
             Self::Br(to) => Some(vec![*to]),
             Self::CondBr { yes, no } => Some(vec![*yes, *no]),
-            Self::Switch { default, cases } => Some(cases.iter().chain([default]).copied().collect()),
+            Self::Switch { default, cases } => {
+                Some(cases.iter().chain([default]).copied().collect())
+            }
             Self::Other { successors, .. } => successors.clone(),
             _ => None,
         }

@@ -55,10 +55,26 @@ pub struct Variable {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Linkage { External, Private, Internal, AvailableExternally, LinkOnce, LinkOnceOdr, Weak, WeakOdr, Common, Appending, ExternWeak }
+pub enum Linkage {
+    External,
+    Private,
+    Internal,
+    AvailableExternally,
+    LinkOnce,
+    LinkOnceOdr,
+    Weak,
+    WeakOdr,
+    Common,
+    Appending,
+    ExternWeak,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Visibility { Default, Hidden, Protected }
+pub enum Visibility {
+    Default,
+    Hidden,
+    Protected,
+}
 
 #[derive(Clone, Debug)]
 pub enum Metadata {
@@ -92,7 +108,9 @@ pub enum Attribute {
 impl Attributes {
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|attribute| match attribute {
-            Attribute::Word(word) | Attribute::Number(word, _) | Attribute::Typed(word, _) => word == name,
+            Attribute::Word(word) | Attribute::Number(word, _) | Attribute::Typed(word, _) => {
+                word == name
+            }
             Attribute::Range(..) | Attribute::Pair(..) => false,
         })
     }

@@ -46,9 +46,19 @@ pub enum Type {
     Float(FloatKind),
     /// A pointer into this address space.
     Ptr(u32),
-    Vector { lanes: u32, scalable: bool, element: Arc<Type> },
-    Array { length: u64, element: Arc<Type> },
-    Struct { packed: bool, fields: Arc<[Type]> },
+    Vector {
+        lanes: u32,
+        scalable: bool,
+        element: Arc<Type>,
+    },
+    Array {
+        length: u64,
+        element: Arc<Type>,
+    },
+    Struct {
+        packed: bool,
+        fields: Arc<[Type]>,
+    },
     /// A type without a size, by its spelling: `label`, `token`, `metadata`, `target(...)`, an opaque struct.
     Opaque(Arc<str>),
 }
@@ -79,7 +89,11 @@ impl fmt::Display for Type {
             Self::Float(kind) => out.write_str(kind.name()),
             Self::Ptr(0) => out.write_str("ptr"),
             Self::Ptr(space) => write!(out, "ptr addrspace({space})"),
-            Self::Vector { lanes, scalable: false, element } => write!(out, "<{lanes} x {element}>"),
+            Self::Vector {
+                lanes,
+                scalable: false,
+                element,
+            } => write!(out, "<{lanes} x {element}>"),
             Self::Vector { lanes, element, .. } => write!(out, "<vscale x {lanes} x {element}>"),
             Self::Array { length, element } => write!(out, "[{length} x {element}]"),
             Self::Struct { packed, fields } => {
