@@ -1,0 +1,195 @@
+//! A target as data. Its files in `rewrites/` come in as a [`Library`]; an [`Isa`] is the part of
+//! that library which holds on one cpu under one function's modes.
+
+pub mod abi;
+mod costs;
+mod features;
+mod form;
+mod instruction;
+mod intrinsic;
+mod library;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use cranelift_entity::{EntityRef, entity_impl};
+use rustc_hash::FxHashMap;
+
+pub use costs::{Cost, CostModel};
+pub use features::Features;
+pub use form::{Carrier, Form, Resources};
+pub use instruction::{Encoding, Instruction};
+pub use intrinsic::Intrinsic;
+pub use library::{Library, Source};
+
+use crate::meaning::{Mode, Operator, Ty};
+use crate::rules::{Entry, Expr, InstId, Phase, Rule};
+
+/// A kind of register. Banks are numbered in the order that the target's files declare them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Bank(u32);
+entity_impl!(Bank, "bank");
+
+#[derive(Clone, Debug)]
+pub struct BankInfo {
+    pub name: Arc<str>,
+    /// The bank holds one value for a whole wave.
+    pub uniform: bool,
+    /// The widths of the phis and loaded values that live here.
+    pub home: Vec<u32>,
+}
+
+/// An instruction, with the forms that each of its operands may take on this cpu.
+#[derive(Debug)]
+pub struct Selectable {
+    pub instruction: Arc<Instruction>,
+    pub forms: Vec<Arc<[Arc<Form>]>>,
+    /// How many distinct operands may use each resource.
+    pub limits: Resources,
+}
+
+/// What applies to the nodes of one operator.
+#[derive(Debug, Default)]
+pub struct Menu {
+    /// The `choose` rules, in order.
+    pub choices: Vec<Arc<Rule>>,
+    pub rules: Vec<Arc<Rule>>,
+    /// Empty when an instruction covers the operator.
+    pub lowerings: Vec<Arc<Rule>>,
+    pub instructions: Vec<InstId>,
+}
+
+type FormCache = FxHashMap<(Arc<str>, Ty), Arc<[Arc<Form>]>>;
+
+pub struct Isa {
+    pub library: Arc<Library>,
+    pub features: Features,
+    pub mode: Mode,
+    menus: Vec<OnceLock<Menu>>,
+    no_menu: Menu,
+    moves: OnceLock<Vec<InstId>>,
+    selectables: Vec<OnceLock<Selectable>>,
+    forms: Mutex<FormCache>,
+}
+
+impl Isa {
+    pub fn new(library: Arc<Library>, features: Features) -> Self {
+        Self {
+            mode: features.mode(),
+            features,
+            menus: library.roots.iter().map(|_| OnceLock::new()).collect(),
+            no_menu: Menu::default(),
+            moves: OnceLock::new(),
+            selectables: library.instructions.values().map(|_| OnceLock::new()).collect(),
+            forms: Mutex::default(),
+            library,
+        }
+    }
+
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.has(feature)
+    }
+
+    pub fn allows(&self, entry: &Entry) -> bool {
+        self.library.built_in(self.features.satisfy(entry))
+    }
+
+    /// The bank of this name, which the target's own files declare.
+    pub fn bank(&self, name: &str) -> Bank {
+        self.library.bank(name).expect("a target names only its own banks")
+    }
+
+    /// Where phis and loaded values of this width live.
+    pub fn home(&self, width: u32) -> Bank {
+        let found = self.library.banks.values().position(|bank| bank.home.contains(&width));
+        Bank::new(found.unwrap_or(0))
+    }
+
+    /// The number that a `(setting NAME NUMBER)` gives.
+    pub fn setting(&self, name: &str) -> Option<u32> {
+        let mut settings = self.library.settings.iter();
+        settings.find(|(key, _, entry)| &**key == name && self.allows(entry)).map(|(_, value, _)| *value)
+    }
+
+    /// The vector types that operations are kept at.
+    pub fn packed_types(&self) -> Vec<Ty> {
+        self.library.packed.iter().filter(|(_, entry)| self.allows(entry)).map(|(ty, _)| *ty).collect()
+    }
+
+    /// The entries for a call of `name`, which may end in type suffixes.
+    pub fn intrinsics(&self, name: &str) -> Vec<Intrinsic> {
+        let found = self.library.intrinsics.iter().filter(|(key, entry)| &**key == name && self.allows(entry));
+        found.map(|(_, entry)| self.library.built_in(Intrinsic::compile(entry, &self.library))).collect()
+    }
+
+    pub fn menu(&self, operator: Operator) -> &Menu {
+        match self.library.root_index.get(&operator) {
+            Some(&index) => self.menus[index].get_or_init(|| self.build_menu(index)),
+            None => &self.no_menu,
+        }
+    }
+
+    /// The instructions that mean their operand: moves between banks, and of constants.
+    pub fn moves(&self) -> &[InstId] {
+        self.moves.get_or_init(|| self.available(&self.library.moves))
+    }
+
+    pub fn selectable(&self, id: InstId) -> &Selectable {
+        self.selectables[id.index()].get_or_init(|| {
+            let instruction = self.library.built_in(self.library.instruction(id));
+            let forms = instruction.operands.iter().map(|operand| self.forms(&operand.kind, operand.ty)).collect();
+            let mut limits = [u8::MAX; form::RESOURCE_COUNT];
+            for ((limit, name), own) in limits.iter_mut().zip(&self.library.resources).zip(instruction.limits) {
+                *limit = self.setting(name).map_or(own, |general| own.min(general as u8));
+            }
+            Selectable { instruction, forms, limits }
+        })
+    }
+
+    fn forms(&self, kind: &Arc<str>, ty: Ty) -> Arc<[Arc<Form>]> {
+        let mut cache = self.forms.lock().expect("built-in forms compile");
+        let compile = || self.library.built_in(form::compile_kind(&self.library, &self.features, kind, ty));
+        cache.entry((kind.clone(), ty)).or_insert_with(|| compile().into_iter().map(Arc::new).collect()).clone()
+    }
+
+    fn available(&self, ids: &[InstId]) -> Vec<InstId> {
+        ids.iter().copied().filter(|&id| self.library.instructions[id].entries().all(|e| self.allows(e))).collect()
+    }
+
+    /// Whether the instruction computes its operator for any operands, uniform or not.
+    fn covers(&self, id: InstId) -> bool {
+        let instruction = self.library.built_in(self.library.instruction(id));
+        let general = |bank: Bank| !self.library.banks[bank].uniform;
+        let takes_register = |form: &Arc<Form>| {
+            form.pattern == Expr::Var(0) && matches!(form.carrier, Carrier::Register(bank) if general(bank))
+        };
+        instruction.meaning.as_ref().is_some_and(Expr::is_flat)
+            && instruction.bank.is_some_and(general)
+            && self.selectable(id).forms.iter().all(|forms| forms.iter().any(takes_register))
+    }
+
+    fn build_menu(&self, index: usize) -> Menu {
+        let root = &self.library.roots[index];
+        let mut menu = Menu { instructions: self.available(&root.instructions), ..Menu::default() };
+        let mut covered = menu.instructions.iter().any(|&id| self.covers(id));
+        let mut shared_lowerings = !covered;
+        // The target's files come last, and a general lowering there takes the place of the shared ones.
+        for slot in root.rules.iter().rev().map(|&rule| &self.library.rules[rule]) {
+            let is_lowering = slot.entry.source.clause("lower").is_some();
+            covered |= slot.shared && !shared_lowerings;
+            if (is_lowering && covered) || !self.allows(&slot.entry) {
+                continue;
+            }
+            let rule = self.library.built_in(self.library.rule(slot));
+            shared_lowerings &= slot.shared || !(is_lowering && rule.guards.is_empty() && rule.left.is_flat());
+            match rule.phase {
+                Phase::Import => menu.choices.push(rule),
+                Phase::Saturation => menu.rules.push(rule),
+                Phase::Lowering => menu.lowerings.push(rule),
+            }
+        }
+        for rules in [&mut menu.choices, &mut menu.rules, &mut menu.lowerings] {
+            rules.reverse();
+        }
+        menu
+    }
+}

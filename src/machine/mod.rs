@@ -1,0 +1,222 @@
+//! Machine code. It comes in with virtual registers and no phis, and goes out scheduled and allocated.
+
+mod allocate;
+mod coalesce;
+mod dependence;
+mod liveness;
+mod print;
+mod registers;
+mod schedule;
+mod spill;
+mod validate;
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+pub use allocate::allocate;
+pub use dependence::{Dependence, Hazard, dependences};
+pub use print::{listing, render};
+pub use registers::{BankLayout, RegisterFile, RuntimeCalls};
+pub use schedule::schedule;
+pub use validate::validate;
+
+use crate::ir::GlobalId;
+use crate::isa::abi::Place;
+use crate::isa::{Bank, Form, Instruction};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VReg(u32);
+entity_impl!(VReg, "%");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Name {
+    /// A virtual register, from this 32-bit unit on.
+    Virtual(VReg, u8),
+    /// The first 32-bit unit, in the target's numbering.
+    Physical(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg {
+    pub name: Name,
+    pub bank: Bank,
+    /// The bits that matter. The rest of the last unit is undefined.
+    pub width: u32,
+}
+
+impl Reg {
+    pub fn physical(unit: u16, bank: Bank, width: u32) -> Self {
+        Self { name: Name::Physical(unit), bank, width }
+    }
+
+    /// The `width` bits that start `units` further on.
+    pub fn part(self, units: u8, width: u32) -> Self {
+        let name = match self.name {
+            Name::Virtual(id, unit) => Name::Virtual(id, unit + units),
+            Name::Physical(unit) => Name::Physical(unit + u16::from(units)),
+        };
+        Self { name, width, ..self }
+    }
+
+    /// The first unit of an allocated register.
+    pub fn unit(self) -> u16 {
+        match self.name {
+            Name::Physical(unit) => unit,
+            Name::Virtual(..) => unreachable!("allocation leaves no virtual register"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Value {
+    Reg(Reg),
+    Constant { width: u32, bits: u64 },
+    Symbol(GlobalId),
+    /// The address of this byte of the frame.
+    Frame(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub value: Value,
+    /// Present on the operands of [`Kind::Isa`].
+    pub form: Option<Arc<Form>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// Defines the result, if any, and then the temps. Its operands are the instruction's.
+    Isa(Arc<Instruction>),
+    /// One register to another. Only a spill to another bank crosses banks.
+    Copy,
+    /// The first instruction. It defines the registers that arguments arrive in, and prints nothing.
+    Entry,
+    /// Calls a runtime function, which overwrites [`RuntimeCalls::clobbered`].
+    Call(Arc<str>),
+    Read(Place),
+    Write(Place),
+    Jump(usize),
+    /// Goes to the first block if its i1 operand is set, else to the second.
+    Branch(usize, usize),
+    /// Uses the registers that the result leaves in.
+    Return,
+    /// Ends a block that never runs.
+    Unreachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub kind: Kind,
+    pub defs: SmallVec<[Reg; 1]>,
+    pub operands: SmallVec<[Operand; 3]>,
+    /// Set on a load that is not volatile.
+    pub reorderable: bool,
+}
+
+impl Inst {
+    pub fn new(kind: Kind, defs: &[Reg], uses: &[Reg]) -> Self {
+        let operands = uses.iter().map(|&reg| Operand { value: Value::Reg(reg), form: None }).collect();
+        Self { kind, defs: defs.into(), operands, reorderable: false }
+    }
+
+    pub fn copy(to: Reg, from: Reg) -> Self {
+        Self::new(Kind::Copy, &[to], &[from])
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Reg> {
+        self.operands.iter().filter_map(|operand| match operand.value {
+            Value::Reg(reg) => Some(reg),
+            _ => None,
+        })
+    }
+
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
+        self.operands.iter_mut().filter_map(|operand| match &mut operand.value {
+            Value::Reg(reg) => Some(reg),
+            _ => None,
+        })
+    }
+
+    /// The destination and the source, if this is a copy.
+    pub fn as_copy(&self) -> Option<(Reg, Reg)> {
+        matches!(self.kind, Kind::Copy).then(|| Some((self.defs[0], self.uses().next()?)))?
+    }
+
+    pub fn instruction(&self) -> Option<&Instruction> {
+        if let Kind::Isa(instruction) = &self.kind { Some(instruction) } else { None }
+    }
+
+    pub fn is_terminator(&self) -> bool {
+        matches!(self.kind, Kind::Jump(_) | Kind::Branch(..) | Kind::Return | Kind::Unreachable)
+    }
+
+    /// Whether this reads memory, and may pass other such reads.
+    pub fn is_plain_load(&self) -> bool {
+        match self.kind {
+            Kind::Isa(_) => self.reorderable,
+            _ => matches!(self.kind, Kind::Read(Place::Frame { .. })),
+        }
+    }
+
+    /// Whether this keeps its order with loads and with others of its kind.
+    pub fn is_ordered(&self) -> bool {
+        match &self.kind {
+            Kind::Isa(instruction) => instruction.effect && !self.is_plain_load(),
+            kind => matches!(kind, Kind::Write(_) | Kind::Call(_)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// The last is the one terminator.
+    pub insts: Vec<Inst>,
+    pub loop_depth: u32,
+}
+
+impl Block {
+    pub fn successors(&self) -> SmallVec<[usize; 2]> {
+        match self.insts.last().map(|inst| &inst.kind) {
+            Some(&Kind::Jump(to)) => SmallVec::from_slice(&[to]),
+            Some(&Kind::Branch(yes, no)) => SmallVec::from_slice(&[yes, no]),
+            _ => SmallVec::new(),
+        }
+    }
+}
+
+/// The function's own stack memory: its `alloca`s, and after allocation its spills.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Frame {
+    pub size: u32,
+    pub align: u32,
+}
+
+impl Frame {
+    /// The offset of a new object.
+    pub fn reserve(&mut self, size: u32, align: u32) -> u32 {
+        let offset = self.size.next_multiple_of(align);
+        *self = Self { size: offset + size, align: self.align.max(align) };
+        offset
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// In reverse postorder, which is also the order to print them in.
+    pub blocks: Vec<Block>,
+    /// The bank and width of each virtual register.
+    pub registers: PrimaryMap<VReg, (Bank, u32)>,
+    pub frame: Frame,
+}
+
+impl Function {
+    pub fn new_register(&mut self, bank: Bank, width: u32) -> Reg {
+        Reg { name: Name::Virtual(self.registers.push((bank, width)), 0), bank, width }
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.iter().flat_map(|block| &block.insts)
+    }
+}

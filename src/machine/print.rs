@@ -1,0 +1,97 @@
+//! Fills an instruction's syntax with its operands, and lists machine code for `--emit`.
+
+use std::fmt::Write;
+
+use super::{Function, Inst, Kind, Name, Operand, Value};
+use crate::isa::{Encoding, Isa};
+use crate::meaning::sign_extend;
+
+/// Spells a register, symbol or frame address. The second argument is the `part` of a hole
+/// such as `{a.part}` that nothing else gives a meaning, or empty.
+pub type Speller<'a> = &'a dyn Fn(Value, &str) -> String;
+
+/// The lines of assembly for an [`Inst`] of [`Kind::Isa`].
+///
+/// `{d}` is the result, and other holes name an operand or a temp. On a constant, the parts
+/// `s`, `u` and `x` give it signed, unsigned and in hexadecimal. `{{` and `}}` are braces.
+pub fn render(inst: &Inst, spell: Speller) -> Vec<String> {
+    let Some((instruction, Encoding::Text(lines))) = inst.instruction().map(|i| (i, &i.encoding)) else {
+        unreachable!("only instructions with a syntax are rendered");
+    };
+    let hole = |name: &str, part: &str| -> String {
+        if let Some(index) = instruction.operands.iter().position(|operand| &*operand.name == name) {
+            return operand_text(&inst.operands[index], part, spell);
+        }
+        let results = instruction.bank.map(|_| "d").into_iter();
+        let index = results.chain(instruction.temps.iter().map(|(name, ..)| &**name)).position(|own| own == name);
+        let index = index.unwrap_or_else(|| panic!("the syntax of {} names no operand `{name}`", instruction.name));
+        spell(Value::Reg(inst.defs[index]), part)
+    };
+    lines.iter().map(|line| fill(line, &hole)).collect()
+}
+
+fn operand_text(operand: &Operand, part: &str, spell: Speller) -> String {
+    let carrier = |_: &str, part: &str| match (operand.value, part) {
+        (Value::Constant { width, bits }, "s") => sign_extend(bits, width).to_string(),
+        (Value::Constant { bits, .. }, "u") => bits.to_string(),
+        (Value::Constant { bits, .. }, "x") => format!("{bits:#x}"),
+        (value, _) => spell(value, part),
+    };
+    let text = match &operand.form {
+        Some(form) if part.is_empty() => Some(form.text.as_str()),
+        Some(form) => form.attribute(part),
+        None => None,
+    };
+    text.map_or_else(|| carrier("", part), |text| fill(text, &carrier))
+}
+
+fn fill(template: &str, hole: &dyn Fn(&str, &str) -> String) -> String {
+    let mut filled = String::with_capacity(2 * template.len());
+    let mut rest = template;
+    while let Some(brace) = rest.find(['{', '}']) {
+        filled.push_str(&rest[..brace]);
+        rest = &rest[brace..];
+        if rest.starts_with("{{") || rest.starts_with("}}") {
+            filled.push_str(&rest[..1]);
+            rest = &rest[2..];
+            continue;
+        }
+        let (inside, after) = rest[1..].split_once('}').expect("a built-in syntax closes its holes");
+        let (name, part) = inside.split_once('.').unwrap_or((inside, ""));
+        filled.push_str(&hole(name, part));
+        rest = after;
+    }
+    filled + rest
+}
+
+/// The function in a form that is the same for every target.
+pub fn listing(function: &Function, isa: &Isa) -> String {
+    let spell = |value: Value, _: &str| match value {
+        Value::Reg(reg) => {
+            let class = format!("{}{}", isa.library.banks[reg.bank].name, reg.width);
+            match reg.name {
+                Name::Virtual(id, 0) => format!("{id}:{class}"),
+                Name::Virtual(id, unit) => format!("{id}.{unit}:{class}"),
+                Name::Physical(unit) => format!("${unit}:{class}"),
+            }
+        }
+        Value::Constant { bits, .. } => format!("{bits:#x}"),
+        Value::Symbol(id) => id.to_string(),
+        Value::Frame(offset) => format!("frame+{offset}"),
+    };
+    let mut text = String::new();
+    for (index, block) in function.blocks.iter().enumerate() {
+        _ = writeln!(text, "block{index}:");
+        for inst in &block.insts {
+            let defs: Vec<String> = inst.defs.iter().map(|&reg| spell(Value::Reg(reg), "")).collect();
+            let operands: Vec<String> = inst.operands.iter().map(|o| operand_text(o, "", &spell)).collect();
+            let name = match &inst.kind {
+                Kind::Isa(instruction) => instruction.name.to_string(),
+                kind => format!("{kind:?}"),
+            };
+            let assignment = if defs.is_empty() { String::new() } else { defs.join(", ") + " = " };
+            _ = writeln!(text, "  {}", format!("{assignment}{name} {}", operands.join(", ")).trim_end());
+        }
+    }
+    text
+}

@@ -1,0 +1,13 @@
+//! The language of `rewrites/`. Text comes in, and typed [`Rule`]s and [`Expr`]s go out.
+//!
+//! `rewrites/README.md` has the grammar.
+
+mod expr;
+mod rule;
+mod sexp;
+mod template;
+
+pub use expr::{Compiler, Definition, Expr, Head, InstId, Names, Variable, root_of};
+pub use rule::{Guard, Phase, Relation, Rule};
+pub use sexp::{Clauses, Sexp, read};
+pub use template::{Entry, Expander};

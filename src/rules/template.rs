@@ -1,0 +1,166 @@
+//! Unrolls `for` and `when`, so that one written entry stands for one entry at each type.
+//!
+//! An [`Entry`] is only filled in when it is needed: a compilation uses few of a target's entries.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::sexp::{Body, Sexp};
+use crate::error::Result;
+use crate::meaning::Ty;
+
+#[derive(Debug)]
+enum Frame {
+    Row { names: Sexp, cells: Sexp },
+    Condition(Sexp),
+}
+
+#[derive(Debug)]
+struct Scope {
+    frame: Frame,
+    outer: Option<Arc<Scope>>,
+}
+
+/// A written entry, with the table rows and conditions around it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub source: Sexp,
+    scope: Option<Arc<Scope>>,
+}
+
+/// A lone atom is short for a list of one.
+fn row(sexp: &Sexp) -> &[Sexp] {
+    sexp.as_list().unwrap_or(std::slice::from_ref(sexp))
+}
+
+impl Entry {
+    fn frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.scope.as_deref(), |scope| scope.outer.as_deref()).map(|scope| &scope.frame)
+    }
+
+    /// Another entry in the same surroundings.
+    pub fn beside(&self, source: &Sexp) -> Entry {
+        Entry { source: source.clone(), scope: self.scope.clone() }
+    }
+
+    fn within(&self, frame: Frame) -> Entry {
+        let scope = Some(Arc::new(Scope { frame, outer: self.scope.clone() }));
+        Entry { source: self.source.clone(), scope }
+    }
+
+    fn cell(&self, name: &str) -> Option<&Sexp> {
+        self.frames().find_map(|frame| {
+            let Frame::Row { names, cells } = frame else { return None };
+            let column = row(names).iter().position(|n| n.as_atom().is_some_and(|n| &**n == name))?;
+            Some(if names.as_atom().is_some() { cells } else { &row(cells)[column] })
+        })
+    }
+
+    /// The type of operators that are written without one.
+    pub fn default_type(&self) -> Option<Ty> {
+        Ty::parse(self.cell("T")?.as_atom()?)
+    }
+
+    /// The atoms of the surrounding rows, which tell this entry from its twins.
+    pub fn instance(&self) -> String {
+        let firsts = self.frames().filter_map(|frame| match frame {
+            Frame::Row { cells, .. } => row(cells).first()?.as_atom().map(|atom| &**atom),
+            Frame::Condition(_) => None,
+        });
+        firsts.collect::<Vec<&str>>().join(" ")
+    }
+
+    /// Every condition on the entry, its own `when` clauses included.
+    pub fn conditions(&self) -> Result<Vec<Sexp>> {
+        let around = self.frames().filter_map(|frame| match frame {
+            Frame::Condition(condition) => Some(condition),
+            Frame::Row { .. } => None,
+        });
+        let own = self.source.list()?.iter().filter_map(|item| item.clause("when")).flatten();
+        around.chain(own).map(|condition| self.fill(condition)).collect()
+    }
+
+    /// Replaces each `$name` and `${name}` in `sexp` by its cell.
+    pub fn fill(&self, sexp: &Sexp) -> Result<Sexp> {
+        let body = match &sexp.body {
+            Body::List(items) => Body::List(items.iter().map(|item| self.fill(item)).collect::<Result<_>>()?),
+            Body::Atom(text) | Body::Text(text) if !text.contains('$') => return Ok(sexp.clone()),
+            Body::Text(text) => Body::Text(self.fill_text(text, sexp)?.into()),
+            Body::Atom(atom) => match atom.strip_prefix('$').and_then(|name| self.cell(name)) {
+                Some(cell) => cell.body.clone(),
+                None => Body::Atom(self.fill_text(atom, sexp)?.into()),
+            },
+        };
+        Ok(Sexp { body, span: sexp.span })
+    }
+
+    pub fn fill_text<'a>(&self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
+        let Some((before, after)) = text.split_once('$') else { return Ok(text.into()) };
+        let mut filled = String::from(before);
+        for piece in after.split('$') {
+            let braced = piece.strip_prefix('{').and_then(|inner| inner.split_once('}'));
+            let end = piece.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(piece.len());
+            let (name, rest) = braced.unwrap_or(piece.split_at(end));
+            match self.cell(name).map(|cell| &cell.body) {
+                Some(Body::Atom(cell) | Body::Text(cell)) => filled.push_str(cell),
+                Some(Body::List(_)) => return Err(at.fault(format!("`${name}` is a list, and must stand alone"))),
+                None => return Err(at.fault(format!("no `for` binds `${name}`"))),
+            }
+            filled.push_str(rest);
+        }
+        Ok(filled.into())
+    }
+
+    /// The whole entry, filled in.
+    pub fn filled(&self) -> Result<Sexp> {
+        self.fill(&self.source)
+    }
+}
+
+/// Remembers the named tables.
+#[derive(Debug, Default)]
+pub struct Expander {
+    tables: FxHashMap<Arc<str>, Vec<Sexp>>,
+}
+
+impl Expander {
+    /// The entries that one item of a file stands for.
+    pub fn top_level(&mut self, item: Sexp, entries: &mut Vec<Entry>) -> Result<()> {
+        if item.clause("table").is_some() {
+            let ([_, name], rows) = item.parts("(table NAME ROW...)")?;
+            self.tables.insert(name.atom()?.clone(), rows.to_vec());
+            return Ok(());
+        }
+        self.unroll(Entry { source: item, scope: None }, entries)
+    }
+
+    pub fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>) -> Result<()> {
+        let source = &entry.source;
+        match source.call()?.0 {
+            "for" => {
+                let ([_, names, table], body) = source.parts("(for NAMES ROWS ENTRY...)")?;
+                let table = entry.fill(table)?;
+                let rows = match table.as_atom() {
+                    Some(name) => self.tables.get(name).ok_or_else(|| table.fault("no table has this name"))?,
+                    None => table.list()?,
+                };
+                for cells in rows {
+                    if row(cells).len() < row(names).len() {
+                        return Err(cells.fault("this row has too few cells"));
+                    }
+                    let inner = entry.within(Frame::Row { names: names.clone(), cells: cells.clone() });
+                    body.iter().try_for_each(|item| self.unroll(inner.beside(item), entries))?;
+                }
+            }
+            "when" => {
+                let ([_, condition], body) = source.parts("(when CONDITION ENTRY...)")?;
+                let inner = entry.within(Frame::Condition(condition.clone()));
+                body.iter().try_for_each(|item| self.unroll(inner.beside(item), entries))?;
+            }
+            _ => entries.push(entry),
+        }
+        Ok(())
+    }
+}
