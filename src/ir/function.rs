@@ -24,6 +24,8 @@ pub struct Function {
     pub variadic: bool,
     /// With the attribute groups spliced in.
     pub attributes: Attributes,
+    /// Attachments by name, such as `reqd_work_group_size`.
+    pub metadata: Vec<(String, Metadata)>,
     pub locals: PrimaryMap<LocalId, Local>,
     /// In source order, so the first is the entry. A declaration has none.
     pub blocks: PrimaryMap<BlockId, Block>,
@@ -266,6 +268,8 @@ pub struct Call {
     pub attributes: Attributes,
     pub result_attributes: Attributes,
     pub argument_attributes: Vec<Attributes>,
+    /// For a variadic call, how many arguments come before the `...`.
+    pub fixed_arguments: Option<usize>,
     /// Operand bundles by tag.
     pub bundles: Vec<(String, Vec<Operand>)>,
 }

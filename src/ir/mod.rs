@@ -4,9 +4,12 @@ pub mod cfg;
 mod function;
 mod layout;
 mod module;
+mod parse;
+mod spelling;
 mod types;
 
 pub use function::*;
 pub use layout::DataLayout;
 pub use module::*;
+pub use parse::parse;
 pub use types::*;

@@ -16,7 +16,9 @@ pub struct Module {
     pub data_layout: Option<(String, Span)>,
     /// The lines of `module asm`.
     pub assembly: Vec<(String, Span)>,
-    /// Variables, functions and aliases, in source order.
+    /// The structs that have no body, as [`Type::Opaque`] spells them.
+    pub opaque_structs: Vec<Type>,
+    /// Variables, functions and aliases, in source order. Undeclared intrinsics come last.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// By name, without the `!`.
     pub named_metadata: Vec<(String, Vec<Metadata>)>,
@@ -25,7 +27,7 @@ pub struct Module {
 
 #[derive(Clone, Debug)]
 pub struct Global {
-    /// Without the `@`, and with its escapes decoded.
+    /// Without the `@`, and with its escapes decoded. `@7` is named `__unnamed_7`.
     pub name: String,
     pub linkage: Linkage,
     pub visibility: Visibility,
@@ -51,6 +53,8 @@ pub struct Variable {
     pub ty: Type,
     pub constant: bool,
     pub thread_local: bool,
+    /// The host may replace the initializer, even of a constant.
+    pub externally_initialized: bool,
     pub initializer: Option<Operand>,
 }
 

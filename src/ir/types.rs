@@ -79,6 +79,34 @@ impl Type {
             _ => 1,
         }
     }
+
+    /// The type with as many lanes as this one, each a `scalar`.
+    pub fn with_scalar(&self, scalar: Type) -> Type {
+        match *self {
+            Self::Vector {
+                lanes, scalable, ..
+            } => Self::Vector {
+                lanes,
+                scalable,
+                element: Arc::new(scalar),
+            },
+            _ => scalar,
+        }
+    }
+
+    /// The member of an array or a struct that `extractvalue` reaches by these indices.
+    pub fn member(&self, indices: &[u32]) -> Option<&Type> {
+        indices.iter().try_fold(self, |ty, &index| match ty {
+            Self::Array { length, element } if u64::from(index) < *length => Some(&**element),
+            Self::Struct { fields, .. } => fields.get(index as usize),
+            _ => None,
+        })
+    }
+
+    /// Whether this is the sizeless type of that spelling, such as `label`.
+    pub fn is_opaque(&self, spelling: &str) -> bool {
+        matches!(self, Self::Opaque(name) if &**name == spelling)
+    }
 }
 
 impl fmt::Display for Type {
