@@ -5,11 +5,14 @@ mod function;
 mod layout;
 mod module;
 mod parse;
+mod print;
 mod spelling;
 mod types;
+mod verify;
 
 pub use function::*;
 pub use layout::DataLayout;
 pub use module::*;
 pub use parse::parse;
 pub use types::*;
+pub use verify::verify;

@@ -1,0 +1,295 @@
+//! A [`Module`] comes in, and the first rule of the IR that it breaks goes out.
+//!
+//! Afterwards the control flow is well formed, definitions dominate their uses in reachable code,
+//! and every operation and common intrinsic has the operands and the types that it should.
+
+mod flow;
+mod intrinsic;
+mod operation;
+
+use super::{
+    Attribute, Attributes, Function, Global, GlobalKind, Linkage, Metadata, Module, Opcode,
+    Operand, Operation, Type, Value,
+};
+use crate::error::{Fault, Result};
+
+/// The cause of a fault that has yet to get its place.
+type Check = std::result::Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
+            return Err(format!($($message)+));
+        }
+    }};
+}
+use require;
+
+/// LLVM's own limit.
+const MAX_ALIGN: u64 = 1 << 32;
+
+pub fn verify(module: &Module) -> Result<()> {
+    for global in module.globals.values() {
+        let function = match &global.kind {
+            GlobalKind::Function(function) => Some(&**function),
+            _ => None,
+        };
+        let context = Context { module, function };
+        context
+            .global(global)
+            .map_err(|cause| Fault::malformed(global.span, cause))?;
+        let Some(function) = global.definition() else {
+            continue;
+        };
+        for instruction in function
+            .blocks
+            .values()
+            .flat_map(|block| &block.instructions)
+        {
+            let defined = instruction.result.map_or(Some(&Type::Void), |local| {
+                function.locals.get(local).map(|local| &local.ty)
+            });
+            if defined != Some(&instruction.operation.ty) {
+                return Err(Fault::malformed(
+                    instruction.span,
+                    "the result does not have the operation's type",
+                ));
+            }
+            context
+                .operation(&instruction.operation)
+                .map_err(|cause| Fault::malformed(instruction.span, cause))?;
+        }
+        flow::verify(function, global.span)?;
+    }
+    Ok(())
+}
+
+struct Context<'a> {
+    module: &'a Module,
+    function: Option<&'a Function>,
+}
+
+impl Context<'_> {
+    fn global(&self, global: &Global) -> Check {
+        alignment(global.align)?;
+        match &global.kind {
+            GlobalKind::Variable(variable) => {
+                let Some(initializer) = &variable.initializer else {
+                    return Ok(());
+                };
+                sized(&variable.ty)?;
+                same_type("the initializer", &initializer.ty, &variable.ty)?;
+                self.operand(initializer)
+            }
+            GlobalKind::Alias(target) => {
+                same_type(
+                    "the alias's target",
+                    &target.ty,
+                    &Type::Ptr(global.address_space),
+                )?;
+                self.operand(target)
+            }
+            GlobalKind::Function(function) => {
+                if function.blocks.is_empty() {
+                    let is_external =
+                        matches!(global.linkage, Linkage::External | Linkage::ExternWeak);
+                    require!(
+                        is_external,
+                        "a declaration cannot have {} linkage",
+                        global.linkage.name()
+                    );
+                } else {
+                    require!(
+                        !global.name.starts_with("llvm."),
+                        "an intrinsic cannot have a body"
+                    );
+                }
+                attributes(&function.result_attributes, &function.result)?;
+                function
+                    .params
+                    .iter()
+                    .try_for_each(|param| attributes(&param.attributes, &param.ty))
+            }
+        }
+    }
+
+    fn operation(&self, operation: &Operation) -> Check {
+        inputs(operation).try_for_each(|operand| self.operand(operand))?;
+        operation::check(operation)?;
+        match (&operation.opcode, self.function) {
+            (Opcode::Ret, Some(function)) => {
+                let returned = operation
+                    .operands
+                    .first()
+                    .map_or(&Type::Void, |operand| &operand.ty);
+                same_type("the returned value", returned, &function.result)
+            }
+            (Opcode::Call(call), _) => {
+                attributes(&call.result_attributes, &operation.ty)?;
+                for (list, argument) in call.argument_attributes.iter().zip(&operation.operands) {
+                    attributes(list, &argument.ty)?;
+                }
+                match call.callee.value {
+                    Value::Global(callee) => {
+                        intrinsic::check(&self.module.globals[callee], operation)
+                    }
+                    _ => Ok(()),
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn operand(&self, operand: &Operand) -> Check {
+        let ty = &operand.ty;
+        let fits = match (&operand.value, ty) {
+            (Value::Local(id), _) => {
+                let local = self.function.and_then(|function| function.locals.get(*id));
+                let local = local.ok_or("a value of another function is used")?;
+                require!(
+                    local.ty == *ty,
+                    "`%{}` has type {}, but is used as {ty}",
+                    local.name,
+                    local.ty
+                );
+                true
+            }
+            (Value::Global(id), _) => {
+                let global = self
+                    .module
+                    .globals
+                    .get(*id)
+                    .ok_or("a global of another module is used")?;
+                let pointer = Type::Ptr(global.address_space);
+                require!(
+                    pointer == *ty,
+                    "`@{}` has type {pointer}, but is used as {ty}",
+                    global.name
+                );
+                true
+            }
+            (Value::Bits(bits), Type::Int(width)) => 128 - bits.leading_zeros() <= *width,
+            (Value::Bits(bits), Type::Float(kind)) => 128 - bits.leading_zeros() <= kind.bits(),
+            (Value::Zero | Value::Undefined, _) => *ty != Type::Void && !ty.is_opaque("label"),
+            (Value::Other(_), _) => true,
+            (Value::Aggregate(elements), _) => return self.aggregate(elements, ty),
+            (Value::Splat(lane), Type::Vector { element, .. }) => {
+                self.operand(lane)?;
+                lane.ty == **element
+            }
+            (Value::Bytes(bytes), Type::Array { length, element }) => {
+                require!(
+                    bytes.len() as u64 == *length,
+                    "a string of {} bytes does not have type {ty}",
+                    bytes.len()
+                );
+                **element == Type::Int(8)
+            }
+            (Value::Expression(operation), _) => {
+                self.operation(operation)?;
+                operation.ty == *ty
+            }
+            (Value::Metadata(metadata), _) => {
+                if let Metadata::Value(inner) = &**metadata {
+                    self.operand(inner)?;
+                }
+                ty.is_opaque("metadata")
+            }
+            _ => false,
+        };
+        require!(fits, "a constant here does not have type {ty}");
+        Ok(())
+    }
+
+    fn aggregate(&self, elements: &[Operand], ty: &Type) -> Check {
+        let length = match ty {
+            Type::Vector {
+                lanes,
+                scalable: false,
+                ..
+            } => u64::from(*lanes),
+            Type::Array { length, .. } => *length,
+            Type::Struct { fields, .. } => fields.len() as u64,
+            _ => return Err(format!("a list of elements cannot have type {ty}")),
+        };
+        require!(
+            elements.len() as u64 == length,
+            "{ty} has {length} elements, but the constant has {}",
+            elements.len()
+        );
+        for (index, element) in (0..).zip(elements) {
+            same_type(
+                "an element",
+                &element.ty,
+                ty.member(&[index]).unwrap_or(ty.scalar()),
+            )?;
+            self.operand(element)?;
+        }
+        Ok(())
+    }
+}
+
+/// The operands, with a call's callee and bundles.
+pub(super) fn inputs(operation: &Operation) -> impl Iterator<Item = &Operand> {
+    let call = match &operation.opcode {
+        Opcode::Call(call) => Some(call),
+        _ => None,
+    };
+    let hidden = call.into_iter().flat_map(|call| {
+        call.bundles
+            .iter()
+            .flat_map(|(_, operands)| operands)
+            .chain([&call.callee])
+    });
+    operation.operands.iter().chain(hidden)
+}
+
+fn same_type(what: &str, found: &Type, wanted: &Type) -> Check {
+    require!(
+        found == wanted,
+        "{what} has type {found}, but must have type {wanted}"
+    );
+    Ok(())
+}
+
+fn alignment(align: Option<u64>) -> Check {
+    let align = align.unwrap_or(1);
+    require!(
+        align.is_power_of_two() && align <= MAX_ALIGN,
+        "the alignment {align} is not a power of two up to 2^32"
+    );
+    Ok(())
+}
+
+fn sized(ty: &Type) -> Check {
+    match ty {
+        Type::Array { element, .. } => sized(element),
+        Type::Struct { fields, .. } => fields.iter().try_for_each(sized),
+        Type::Opaque(name) if name.starts_with("target(") || name.starts_with("x86_") => Ok(()),
+        Type::Void | Type::Opaque(_) => Err(format!("{ty} has no size")),
+        _ => Ok(()),
+    }
+}
+
+fn attributes(attributes: &Attributes, ty: &Type) -> Check {
+    for attribute in &attributes.0 {
+        match (attribute, ty.scalar()) {
+            (Attribute::Range(low, high), Type::Int(width)) => require!(
+                128 - (low | high).leading_zeros() <= *width,
+                "the range is wider than {ty}"
+            ),
+            (Attribute::Range(..), _) => return Err(format!("a range does not apply to {ty}")),
+            (Attribute::Number(name, align), _) if name == "align" => alignment(Some(*align))?,
+            (Attribute::Typed(name, pointee), _) if name != "elementtype" => {
+                require!(
+                    matches!(ty, Type::Ptr(_)),
+                    "`{name}` does not apply to {ty}"
+                );
+                sized(pointee)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
