@@ -7,6 +7,8 @@ mod module;
 mod parse;
 mod print;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod types;
 mod verify;
 

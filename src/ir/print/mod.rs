@@ -328,6 +328,8 @@ fn attribute_text(attributes: &Attributes, ty: &Type) -> String {
         Attribute::Typed(word, ty) => format!(" {word}({ty})"),
         Attribute::Range(..) if *ty == Type::Void => String::new(),
         Attribute::Range(low, high) => format!(" range({} {low}, {high})", ty.scalar()),
+        // LLVM checks this one against an `allockind`, which is not printed.
+        Attribute::Pair(key, _) if key == "alloc-variant-zeroed" => String::new(),
         Attribute::Pair(key, value) if value.is_empty() => format!(" {}", Quoted(key.as_bytes())),
         Attribute::Pair(key, value) => {
             format!(" {}={}", Quoted(key.as_bytes()), Quoted(value.as_bytes()))
