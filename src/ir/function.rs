@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Attributes, GlobalId, Metadata, Type};
+use super::{Attributes, GlobalId, Metadata, Module, Type};
 use crate::error::Span;
 
 /// A parameter or an instruction's result.
@@ -314,4 +314,39 @@ impl Opcode {
             _ => None,
         }
     }
+}
+
+impl Operation {
+    /// The intrinsic that this calls, without `llvm.` and without its type suffixes.
+    pub fn intrinsic<'a>(&self, module: &'a Module) -> Option<&'a str> {
+        let mut name = self.callee(module)?.strip_prefix("llvm.")?;
+        while let Some((stem, _)) = name
+            .rsplit_once('.')
+            .filter(|(_, last)| is_type_suffix(last))
+        {
+            name = stem;
+        }
+        Some(name)
+    }
+
+    /// The name of the function that this calls directly.
+    pub fn callee<'a>(&self, module: &'a Module) -> Option<&'a str> {
+        match &self.opcode {
+            Opcode::Call(call) => match call.callee.value {
+                Value::Global(id) => Some(&module.globals[id].name),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Whether this spells a scalar, a pointer or a vector: `i32`, `p1`, `v2bf16`.
+fn is_type_suffix(word: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let lane = word
+        .strip_prefix('v')
+        .map_or(word, |rest| rest.trim_start_matches(is_digit));
+    let letters = lane.trim_end_matches(is_digit);
+    letters.len() < lane.len() && matches!(letters, "i" | "f" | "bf" | "p")
 }

@@ -25,24 +25,46 @@ pub fn leaves(layout: &DataLayout, ty: &Type, span: Span) -> Result<Vec<Leaf>> {
     Ok(found)
 }
 
-fn collect_leaves(layout: &DataLayout, ty: &Type, offset: u64, span: Span, found: &mut Vec<Leaf>) -> Result<()> {
+fn collect_leaves(
+    layout: &DataLayout,
+    ty: &Type,
+    offset: u64,
+    span: Span,
+    found: &mut Vec<Leaf>,
+) -> Result<()> {
     let (count, stride, element) = match ty {
         Type::Void => return Ok(()),
         Type::Struct { packed, fields } => {
             return fields.iter().enumerate().try_for_each(|(index, field)| {
-                let start = layout.field_offset(*packed, fields, index).saturating_mul(8);
+                let start = layout
+                    .field_offset(*packed, fields, index)
+                    .saturating_mul(8);
                 collect_leaves(layout, field, offset.saturating_add(start), span, found)
             });
         }
-        Type::Array { length, element } => (*length, layout.alloc_size(element).saturating_mul(8), element),
-        Type::Vector { lanes, scalable: false, element } => {
-            (u64::from(*lanes), layout.scalar_bits(element).into(), element)
-        }
+        Type::Array { length, element } => (
+            *length,
+            layout.alloc_size(element).saturating_mul(8),
+            element,
+        ),
+        Type::Vector {
+            lanes,
+            scalable: false,
+            element,
+        } => (
+            u64::from(*lanes),
+            layout.scalar_bits(element).into(),
+            element,
+        ),
         _ => {
             let scalar = value_type(layout, ty).filter(|_| ty.scalar() == ty);
-            let ty = scalar.ok_or_else(|| Fault::unsupported(span, format!("a value of type {ty}")))?;
+            let ty =
+                scalar.ok_or_else(|| Fault::unsupported(span, format!("a value of type {ty}")))?;
             if found.len() == MOST_LEAVES {
-                return Err(Fault::limit(span, format!("a value holds over {MOST_LEAVES} scalars")));
+                return Err(Fault::limit(
+                    span,
+                    format!("a value holds over {MOST_LEAVES} scalars"),
+                ));
             }
             found.push(Leaf { ty, offset });
             return Ok(());
@@ -50,7 +72,13 @@ fn collect_leaves(layout: &DataLayout, ty: &Type, offset: u64, span: Span, found
     };
     let count = if stride == 0 { 0 } else { count };
     (0..count).try_for_each(|index| {
-        collect_leaves(layout, element, offset.saturating_add(index.saturating_mul(stride)), span, found)
+        collect_leaves(
+            layout,
+            element,
+            offset.saturating_add(index.saturating_mul(stride)),
+            span,
+            found,
+        )
     })
 }
 

@@ -31,13 +31,19 @@ pub struct CostModel {
 impl CostModel {
     /// Spans start at `base`, as those of the rule files do.
     pub fn parse(text: &str, base: u32) -> Result<Self> {
-        let span = |start: usize, end: usize| Span { start: base + start as u32, end: base + end as u32 };
+        let span = |start: usize, end: usize| Span {
+            start: base + start as u32,
+            end: base + end as u32,
+        };
         let model: Self = toml::from_str(text).map_err(|error| {
             let range = error.span().unwrap_or_default();
             Fault::malformed(span(range.start, range.end), error.message())
         })?;
         if model.version != VERSION {
-            return Err(Fault::unsupported(span(0, 0), format!("cost model version {}", model.version)));
+            return Err(Fault::unsupported(
+                span(0, 0),
+                format!("cost model version {}", model.version),
+            ));
         }
         Ok(model)
     }
@@ -47,7 +53,10 @@ impl CostModel {
         names.try_fold(Cost::default(), |sum, name| {
             let class = self.classes.get(&**name.atom()?);
             let class = class.ok_or_else(|| name.fault("the cost model has no such class"))?;
-            Ok(Cost { cost: sum.cost + class.cost, latency: sum.latency + class.latency })
+            Ok(Cost {
+                cost: sum.cost + class.cost,
+                latency: sum.latency + class.latency,
+            })
         })
     }
 }

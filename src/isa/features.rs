@@ -28,7 +28,11 @@ impl Features {
     }
 
     pub fn mode(&self) -> Mode {
-        Mode { quiets: self.has("quiets"), flush_f32: self.has("flush-f32"), flush_f16_f64: self.has("flush-f16-f64") }
+        Mode {
+            quiets: self.has("quiets"),
+            flush_f32: self.has("flush-f32"),
+            flush_f16_f64: self.has("flush-f16-f64"),
+        }
     }
 
     /// Whether every `when` on the entry holds.
@@ -37,7 +41,10 @@ impl Features {
     }
 
     fn count(&self, conditions: &[Sexp], outcome: bool) -> Result<usize> {
-        conditions.iter().map(|condition| Ok(usize::from(self.holds(condition)? == outcome))).sum()
+        conditions
+            .iter()
+            .map(|condition| Ok(usize::from(self.holds(condition)? == outcome)))
+            .sum()
     }
 
     fn holds(&self, condition: &Sexp) -> Result<bool> {
@@ -48,7 +55,10 @@ impl Features {
             ("not", [inner]) => Ok(!self.holds(inner)?),
             ("and", all) => Ok(self.count(all, false)? == 0),
             ("or", any) => Ok(self.count(any, true)? > 0),
-            _ => Err(condition.fault("a condition is a feature, or `not`, `and` or `or` of conditions")),
+            _ => {
+                Err(condition
+                    .fault("a condition is a feature, or `not`, `and` or `or` of conditions"))
+            }
         }
     }
 
@@ -56,8 +66,14 @@ impl Features {
     pub fn check_spelling(&self, condition: &Sexp) -> Result<()> {
         match condition.as_atom() {
             Some(_) if self.holds(condition)? => Ok(()),
-            Some(name) => Err(condition.fault(format!("no cpu, option or mode has the feature `{name}`"))),
-            None => condition.call()?.1.iter().try_for_each(|inner| self.check_spelling(inner)),
+            Some(name) => {
+                Err(condition.fault(format!("no cpu, option or mode has the feature `{name}`")))
+            }
+            None => condition
+                .call()?
+                .1
+                .iter()
+                .try_for_each(|inner| self.check_spelling(inner)),
         }
     }
 }

@@ -50,7 +50,10 @@ impl Form {
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|(key, _)| &**key == name).map(|(_, text)| &**text)
+        self.attributes
+            .iter()
+            .find(|(key, _)| &**key == name)
+            .map(|(_, text)| &**text)
     }
 }
 
@@ -73,9 +76,17 @@ pub fn kind_name(library: &Library, name: &Sexp) -> Result<Arc<str>> {
 }
 
 /// The forms of a kind for an operand of type `ty`. A carrier is a kind with one plain form.
-pub fn compile_kind(library: &Library, features: &Features, kind: &str, ty: Ty) -> Result<Vec<Form>> {
+pub fn compile_kind(
+    library: &Library,
+    features: &Features,
+    kind: &str,
+    ty: Ty,
+) -> Result<Vec<Form>> {
     let Some(entries) = library.kinds.get(kind) else {
-        return Ok(carrier(library, kind).map(Form::plain).into_iter().collect());
+        return Ok(carrier(library, kind)
+            .map(Form::plain)
+            .into_iter()
+            .collect());
     };
     let (mut forms, mut defaults) = (Vec::new(), Vec::new());
     for entry in entries {
@@ -101,9 +112,15 @@ fn attributes<'a>(pairs: impl Iterator<Item = &'a Sexp>) -> Result<Vec<(Arc<str>
     pairs.map(attribute).collect()
 }
 
-fn compile_form(library: &Library, features: &Features, entry: &Entry, ty: Ty) -> Result<Vec<Form>> {
+fn compile_form(
+    library: &Library,
+    features: &Features,
+    entry: &Entry,
+    ty: Ty,
+) -> Result<Vec<Form>> {
     let source = entry.filled()?;
-    let ([_, pattern, inner, text], rest) = source.parts("(form PATTERN KIND \"TEXT\" CLAUSE...)")?;
+    let ([_, pattern, inner, text], rest) =
+        source.parts("(form PATTERN KIND \"TEXT\" CLAUSE...)")?;
     let clauses = Clauses::new(rest, &["types", "if", "set", "uses", "cost"])?;
     let is_listed = |name: &Sexp| name.as_atom().and_then(|name| Ty::parse(name)) == Some(ty);
     if clauses.has("types") && !clauses.items("types").any(is_listed) {
@@ -118,7 +135,9 @@ fn compile_form(library: &Library, features: &Features, entry: &Entry, ty: Ty) -
         return Err(pattern.fault("a form has exactly one variable"));
     };
     let mut forms = compile_kind(library, features, &kind_name(library, inner)?, variable.ty)?;
-    let guards = clauses.items("if").map(|guard| Guard::compile(&mut compiler, guard));
+    let guards = clauses
+        .items("if")
+        .map(|guard| Guard::compile(&mut compiler, guard));
     let guards = guards.collect::<Result<Vec<Guard>>>()?;
     for form in &mut forms {
         if !guards.is_empty() && form.pattern != Expr::Var(0) {
@@ -127,7 +146,8 @@ fn compile_form(library: &Library, features: &Features, entry: &Entry, ty: Ty) -
         form.pattern = outer.around(&form.pattern);
         form.guards.extend(guards.iter().cloned());
         form.text = text.text()?.replace("{}", &form.text);
-        form.attributes.splice(..0, attributes(clauses.items("set"))?);
+        form.attributes
+            .splice(..0, attributes(clauses.items("set"))?);
         form.cost += library.costs.total(clauses.items("cost"))?.cost;
         for resource in clauses.items("uses") {
             form.uses[library.resource(resource)?] += 1;

@@ -61,25 +61,56 @@ impl Instruction {
     }
 
     /// With a `variant`, the result goes through that entry's pattern at the given type.
-    pub fn compile(name: &Arc<str>, entry: &Entry, variant: Option<&(Entry, Ty)>, library: &Library) -> Result<Self> {
+    pub fn compile(
+        name: &Arc<str>,
+        entry: &Entry,
+        variant: Option<&(Entry, Ty)>,
+        library: &Library,
+    ) -> Result<Self> {
         let source = entry.filled()?;
         let ([_, _, signature, meaning, syntax], rest) = source.parts(Self::SHAPE)?;
-        let keywords = ["cost", "variants", "tied", "temps", "writes-early", "effect", "limit", "traits"];
+        let keywords = [
+            "cost",
+            "variants",
+            "tied",
+            "temps",
+            "writes-early",
+            "effect",
+            "limit",
+            "traits",
+        ];
         let clauses = Clauses::new(rest, &keywords)?;
         let ([bank], written_operands) = signature.parts("(BANK OPERAND...)")?;
-        let bank = if &**bank.atom()? == "none" { None } else { Some(library.named_bank(bank)?) };
+        let bank = if &**bank.atom()? == "none" {
+            None
+        } else {
+            Some(library.named_bank(bank)?)
+        };
 
         let mut compiler = Compiler::new(library, entry.default_type());
         let (mut meaning, width) = match meaning.clause("opaque") {
             Some([]) => (None, 0),
             Some([ty, ..]) => (None, named_type(ty)?.bits()),
-            None => compiler.pattern(meaning).map(|(expr, ty)| (Some(expr), ty.bits()))?,
+            None => compiler
+                .pattern(meaning)
+                .map(|(expr, ty)| (Some(expr), ty.bits()))?,
         };
-        let operands = written_operands.iter().map(|operand| OperandSpec::compile(operand, &compiler, library));
+        let operands = written_operands
+            .iter()
+            .map(|operand| OperandSpec::compile(operand, &compiler, library));
         let operands = operands.collect::<Result<Vec<OperandSpec>>>()?;
-        let position = |name: &str| operands.iter().position(|operand| *operand.name == *name.trim_start_matches('?'));
-        let order: Option<Vec<usize>> = compiler.variables.iter().map(|variable| position(&variable.name)).collect();
-        let order = order.ok_or_else(|| signature.fault("the meaning has a variable that is no operand"))?;
+        let position = |name: &str| {
+            operands
+                .iter()
+                .position(|operand| *operand.name == *name.trim_start_matches('?'))
+        };
+        let order: Option<Vec<usize>> = compiler
+            .variables
+            .iter()
+            .map(|variable| position(&variable.name))
+            .collect();
+        let order = order
+            .ok_or_else(|| signature.fault("the meaning has a variable that is no operand"))?;
         if let Some(meaning) = &mut meaning {
             renumber(meaning, &order);
         }
@@ -92,7 +123,10 @@ impl Instruction {
             let (wrapper, _) = Compiler::new(library, Some(*ty)).pattern(pattern)?;
             meaning = meaning.map(|inner| wrapper.around(&inner));
             suffix = text.text()?.clone();
-            cost.cost += library.costs.total(Clauses::new(rest, &["cost"])?.items("cost"))?.cost;
+            cost.cost += library
+                .costs
+                .total(Clauses::new(rest, &["cost"])?.items("cost"))?
+                .cost;
         }
         let encoding = Encoding::compile(syntax, &suffix)?;
         if !clauses.has("cost") && matches!(encoding, Encoding::Text(_) | Encoding::Call(_)) {
@@ -105,12 +139,18 @@ impl Instruction {
             limits[library.resource(resource)?] = count.number()? as u8;
         }
         let tied = clauses.items("tied").next();
-        let tied = tied.map(|name| position(name.atom()?).ok_or_else(|| name.fault("this is no operand")));
+        let tied =
+            tied.map(|name| position(name.atom()?).ok_or_else(|| name.fault("this is no operand")));
         let temps = clauses.items("temps").map(|temp| {
             let ([name, bank, ty], _) = temp.parts("(NAME BANK TYPE)")?;
-            Ok((name.atom()?.clone(), library.named_bank(bank)?, named_type(ty)?.bits()))
+            Ok((
+                name.atom()?.clone(),
+                library.named_bank(bank)?,
+                named_type(ty)?.bits(),
+            ))
         });
-        let touches_memory = matches!(&meaning, Some(Expr::Apply(Head::Op(root), _)) if root.op.touches_memory());
+        let touches_memory =
+            matches!(&meaning, Some(Expr::Apply(Head::Op(root), _)) if root.op.touches_memory());
         Ok(Self {
             name: name.clone(),
             bank,
@@ -123,7 +163,10 @@ impl Instruction {
             writes_early: clauses.has("writes-early"),
             effect: touches_memory || clauses.has("effect"),
             limits,
-            traits: clauses.items("traits").map(|word| word.atom().cloned()).collect::<Result<_>>()?,
+            traits: clauses
+                .items("traits")
+                .map(|word| word.atom().cloned())
+                .collect::<Result<_>>()?,
             operands,
         })
     }
@@ -146,7 +189,11 @@ impl OperandSpec {
     fn compile(sexp: &Sexp, meaning: &Compiler, library: &Library) -> Result<Self> {
         let ([name, kind], rest) = sexp.parts("(?NAME KIND)")?;
         let name = name.atom()?;
-        let inferred = meaning.variables.iter().find(|variable| variable.name == *name).map(|variable| variable.ty);
+        let inferred = meaning
+            .variables
+            .iter()
+            .find(|variable| variable.name == *name)
+            .map(|variable| variable.ty);
         let ty = match (rest.first().map(named_type).transpose()?, inferred) {
             (Some(given), Some(read)) if given.bits() != read.bits() => {
                 return Err(sexp.fault(format!("the meaning reads this as {read}")));
@@ -154,15 +201,25 @@ impl OperandSpec {
             (Some(ty), _) | (None, Some(ty)) => ty,
             (None, None) => return Err(sexp.fault("the meaning does not use this operand")),
         };
-        Ok(Self { name: name.trim_start_matches('?').into(), kind: kind_name(library, kind)?, ty })
+        Ok(Self {
+            name: name.trim_start_matches('?').into(),
+            kind: kind_name(library, kind)?,
+            ty,
+        })
     }
 }
 
 impl Encoding {
     fn compile(syntax: &Sexp, suffix: &str) -> Result<Self> {
         if let Some(text) = syntax.as_text() {
-            let text = if text.contains("{+}") { text.replace("{+}", suffix) } else { format!("{text}{suffix}") };
-            return Ok(Self::Text(text.lines().map(|line| line.trim().to_owned()).collect()));
+            let text = if text.contains("{+}") {
+                text.replace("{+}", suffix)
+            } else {
+                format!("{text}{suffix}")
+            };
+            return Ok(Self::Text(
+                text.lines().map(|line| line.trim().to_owned()).collect(),
+            ));
         }
         match syntax.call()? {
             ("view", [unit]) => Ok(Self::View(unit.number()? as u8)),

@@ -32,6 +32,10 @@ impl Intrinsic {
             params.push(compiler.term(value, Some(ty))?);
         }
         let (body, ty) = compiler.term(body, None)?;
-        Ok(Self { params, body, width: ty.bits() })
+        Ok(Self {
+            params,
+            body,
+            width: ty.bits(),
+        })
     }
 }

@@ -10,7 +10,9 @@ use super::instruction::named_type;
 use super::{Bank, BankInfo, CostModel, Features, Instruction, Intrinsic};
 use crate::error::{Error, Fault, Result, Span};
 use crate::meaning::{Operator, Ty};
-use crate::rules::{self, Clauses, Definition, Entry, Expander, Head, InstId, Names, Rule, Sexp, root_of};
+use crate::rules::{
+    self, Clauses, Definition, Entry, Expander, Head, InstId, Names, Rule, Sexp, root_of,
+};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -75,8 +77,15 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn load(shared: &[Source], own: &[Source], costs: Source) -> std::result::Result<Self, Error> {
-        let mut library = Self { sources: [shared, own, &[costs]].concat(), ..Self::default() };
+    pub fn load(
+        shared: &[Source],
+        own: &[Source],
+        costs: Source,
+    ) -> std::result::Result<Self, Error> {
+        let mut library = Self {
+            sources: [shared, own, &[costs]].concat(),
+            ..Self::default()
+        };
         match library.read_sources(shared.len()) {
             Ok(()) => Ok(library),
             Err(fault) => Err(library.locate(fault)),
@@ -86,7 +95,10 @@ impl Library {
     /// Each source, and the position that its spans start at.
     fn placed_sources(&self) -> Vec<(Source, u32)> {
         let place = |next: &mut u32, source: &Source| {
-            Some((*source, std::mem::replace(next, *next + source.text.len() as u32 + 1)))
+            Some((
+                *source,
+                std::mem::replace(next, *next + source.text.len() as u32 + 1),
+            ))
         };
         self.sources.iter().scan(0, place).collect()
     }
@@ -95,7 +107,10 @@ impl Library {
         let Span { start, end } = fault.span.unwrap_or_default();
         let placed = self.placed_sources();
         let (source, base) = placed[placed.partition_point(|(_, base)| *base <= start) - 1];
-        fault.span = Some(Span { start: start - base, end: end - base });
+        fault.span = Some(Span {
+            start: start - base,
+            end: end - base,
+        });
         fault.locate(source.name, source.text)
     }
 
@@ -126,16 +141,23 @@ impl Library {
             "inst" => self.add_instruction(entry)?,
             "intrinsic" => {
                 let ([_, name], _) = entry.source.parts(Intrinsic::SHAPE)?;
-                self.intrinsics.push((entry.fill(name)?.text()?.clone(), entry));
+                self.intrinsics
+                    .push((entry.fill(name)?.text()?.clone(), entry));
             }
             "variant" => {
                 let ([_, name], _) = entry.source.parts(Instruction::VARIANT_SHAPE)?;
-                self.variants.push((entry.fill(name)?.atom()?.clone(), entry));
+                self.variants
+                    .push((entry.fill(name)?.atom()?.clone(), entry));
             }
             "kind" => {
                 let ([_, name], forms) = entry.source.parts("(kind NAME FORM...)")?;
-                let known = self.kinds.entry(entry.fill(name)?.atom()?.clone()).or_default();
-                forms.iter().try_for_each(|form| expander.unroll(entry.beside(form), known))?;
+                let known = self
+                    .kinds
+                    .entry(entry.fill(name)?.atom()?.clone())
+                    .or_default();
+                forms
+                    .iter()
+                    .try_for_each(|form| expander.unroll(entry.beside(form), known))?;
             }
             _ => self.declare(&entry.filled()?, entry)?,
         }
@@ -143,13 +165,26 @@ impl Library {
     }
 
     fn declare(&mut self, source: &Sexp, entry: Entry) -> Result<()> {
-        let atoms = |items: &[Sexp]| items.iter().map(|item| item.atom().cloned()).collect::<Result<Vec<Arc<str>>>>();
+        let atoms = |items: &[Sexp]| {
+            items
+                .iter()
+                .map(|item| item.atom().cloned())
+                .collect::<Result<Vec<Arc<str>>>>()
+        };
         match source.call()? {
             ("version", [number]) if number.number()? == FORMAT_VERSION => {}
-            ("version", _) => return Err(Fault::unsupported(source.span, "this version of the rule format")),
+            ("version", _) => {
+                return Err(Fault::unsupported(
+                    source.span,
+                    "this version of the rule format",
+                ));
+            }
             ("define", [header, body]) => {
                 let (name, params) = header.call()?;
-                let definition = Definition { params: atoms(params)?, body: body.clone() };
+                let definition = Definition {
+                    params: atoms(params)?,
+                    body: body.clone(),
+                };
                 if self.definitions.insert(name.into(), definition).is_some() {
                     return Err(header.fault("this name is already defined"));
                 }
@@ -158,24 +193,40 @@ impl Library {
                 let mut own = Features::default();
                 for feature in atoms(features)? {
                     let inherited = self.cpu(&feature).into_iter().flat_map(Features::names);
-                    inherited.chain([&*feature]).for_each(|name| own.set(name, true));
+                    inherited
+                        .chain([&*feature])
+                        .for_each(|name| own.set(name, true));
                 }
                 own.set(name.atom()?, true);
                 self.cpus.push((name.atom()?.clone(), own));
             }
-            ("features", names) => atoms(names)?.iter().for_each(|name| self.declared.set(name, true)),
+            ("features", names) => atoms(names)?
+                .iter()
+                .for_each(|name| self.declared.set(name, true)),
             ("options", names) => self.options.extend(atoms(names)?),
             ("resources", names) if self.resources.len() + names.len() <= RESOURCE_COUNT => {
                 self.resources.extend(atoms(names)?);
             }
             ("bank", [name, rest @ ..]) => {
                 let clauses = Clauses::new(rest, &["uniform", "home"])?;
-                let home = clauses.items("home").map(Sexp::number).collect::<Result<_>>()?;
-                self.banks.push(BankInfo { name: name.atom()?.clone(), uniform: clauses.has("uniform"), home });
+                let home = clauses
+                    .items("home")
+                    .map(Sexp::number)
+                    .collect::<Result<_>>()?;
+                self.banks.push(BankInfo {
+                    name: name.atom()?.clone(),
+                    uniform: clauses.has("uniform"),
+                    home,
+                });
             }
-            ("setting", [name, value, ..]) => self.settings.push((name.atom()?.clone(), value.number()?, entry)),
+            ("setting", [name, value, ..]) => {
+                self.settings
+                    .push((name.atom()?.clone(), value.number()?, entry))
+            }
             ("packed", [ty, ..]) => self.packed.push((named_type(ty)?, entry)),
-            (keyword, _) => return Err(source.fault(format!("this is no well-formed `{keyword}` entry"))),
+            (keyword, _) => {
+                return Err(source.fault(format!("this is no well-formed `{keyword}` entry")));
+            }
         }
         Ok(())
     }
@@ -188,11 +239,16 @@ impl Library {
 
     fn add_rule(&mut self, entry: Entry, shared: bool) -> Result<()> {
         let ([_, _, left], _) = entry.source.parts(Rule::SHAPE)?;
-        let root = root_of(&entry, left, entry.default_type(), self)?.filter(|root| !root.op.touches_memory());
+        let root = root_of(&entry, left, entry.default_type(), self)?
+            .filter(|root| !root.op.touches_memory());
         let root = root.ok_or_else(|| left.fault("a pattern starts with a pure operation"))?;
         let index = self.rules.len();
         self.root(root).rules.push(index);
-        self.rules.push(RuleSlot { entry, shared, compiled: OnceLock::new() });
+        self.rules.push(RuleSlot {
+            entry,
+            shared,
+            compiled: OnceLock::new(),
+        });
         Ok(())
     }
 
@@ -204,16 +260,29 @@ impl Library {
         if root.is_none() && meaning.as_atom().is_some() {
             self.moves.push(id);
         }
-        for clause in rest.iter().filter(|clause| clause.clause("variants").is_some()) {
+        for clause in rest
+            .iter()
+            .filter(|clause| clause.clause("variants").is_some())
+        {
             let clause = entry.fill(clause)?;
             let ([_, ty], names) = clause.parts("(variants TYPE NAME...)")?;
             let ty = named_type(ty)?;
             for wanted in names {
-                let known = self.variants.iter().find(|(name, _)| Some(name) == wanted.as_atom());
-                let (suffix, variant) = known.cloned().ok_or_else(|| wanted.fault("no variant has this name"))?;
+                let known = self
+                    .variants
+                    .iter()
+                    .find(|(name, _)| Some(name) == wanted.as_atom());
+                let (suffix, variant) = known
+                    .cloned()
+                    .ok_or_else(|| wanted.fault("no variant has this name"))?;
                 let ([_, _, pattern], _) = variant.source.parts(Instruction::VARIANT_SHAPE)?;
                 let root = root_of(&variant, pattern, Some(ty), self)?;
-                self.push_instruction(format!("{name}+{suffix}").into(), &entry, Some((variant, ty)), root)?;
+                self.push_instruction(
+                    format!("{name}+{suffix}").into(),
+                    &entry,
+                    Some((variant, ty)),
+                    root,
+                )?;
             }
         }
         Ok(())
@@ -228,38 +297,59 @@ impl Library {
     ) -> Result<InstId> {
         let id = self.instructions.next_key();
         if self.instruction_names.insert(name.clone(), id).is_some() {
-            return Err(entry.source.fault(format!("two instructions are named `{name}`")));
+            return Err(entry
+                .source
+                .fault(format!("two instructions are named `{name}`")));
         }
         if let Some(root) = root {
             self.root(root).instructions.push(id);
         }
-        Ok(self.instructions.push(InstructionSlot { name, entry: entry.clone(), variant, compiled: OnceLock::new() }))
+        Ok(self.instructions.push(InstructionSlot {
+            name,
+            entry: entry.clone(),
+            variant,
+            compiled: OnceLock::new(),
+        }))
     }
 
     pub fn rule(&self, slot: &RuleSlot) -> Result<Arc<Rule>> {
-        slot.compiled.get_or_init(|| Rule::compile(&slot.entry, self).map(Arc::new)).clone()
+        slot.compiled
+            .get_or_init(|| Rule::compile(&slot.entry, self).map(Arc::new))
+            .clone()
     }
 
     pub fn instruction(&self, id: InstId) -> Result<Arc<Instruction>> {
         let slot = &self.instructions[id];
-        let compile = || Instruction::compile(&slot.name, &slot.entry, slot.variant.as_ref(), self).map(Arc::new);
+        let compile = || {
+            Instruction::compile(&slot.name, &slot.entry, slot.variant.as_ref(), self).map(Arc::new)
+        };
         slot.compiled.get_or_init(compile).clone()
     }
 
     pub fn cpu(&self, name: &str) -> Option<&Features> {
-        self.cpus.iter().find(|(own, _)| &**own == name).map(|(_, features)| features)
+        self.cpus
+            .iter()
+            .find(|(own, _)| &**own == name)
+            .map(|(_, features)| features)
     }
 
     pub fn bank(&self, name: &str) -> Option<Bank> {
-        self.banks.iter().find(|(_, bank)| &*bank.name == name).map(|(bank, _)| bank)
+        self.banks
+            .iter()
+            .find(|(_, bank)| &*bank.name == name)
+            .map(|(bank, _)| bank)
     }
 
     pub fn named_bank(&self, name: &Sexp) -> Result<Bank> {
-        self.bank(name.atom()?).ok_or_else(|| name.fault("no bank has this name"))
+        self.bank(name.atom()?)
+            .ok_or_else(|| name.fault("no bank has this name"))
     }
 
     pub fn resource(&self, name: &Sexp) -> Result<usize> {
-        let found = self.resources.iter().position(|own| Some(own) == name.as_atom());
+        let found = self
+            .resources
+            .iter()
+            .position(|own| Some(own) == name.as_atom());
         found.ok_or_else(|| name.fault("no resource has this name"))
     }
 }
@@ -272,8 +362,18 @@ impl Names for Library {
     fn instruction(&self, name: &str) -> Option<Result<(Head, Vec<Ty>)>> {
         let id = *self.instruction_names.get(name.strip_prefix('%')?)?;
         Some(self.instruction(id).map(|instruction| {
-            let types = instruction.operands.iter().map(|operand| operand.ty).collect();
-            (Head::Inst { id, width: instruction.width }, types)
+            let types = instruction
+                .operands
+                .iter()
+                .map(|operand| operand.ty)
+                .collect();
+            (
+                Head::Inst {
+                    id,
+                    width: instruction.width,
+                },
+                types,
+            )
         }))
     }
 }

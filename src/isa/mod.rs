@@ -79,7 +79,11 @@ impl Isa {
             menus: library.roots.iter().map(|_| OnceLock::new()).collect(),
             no_menu: Menu::default(),
             moves: OnceLock::new(),
-            selectables: library.instructions.values().map(|_| OnceLock::new()).collect(),
+            selectables: library
+                .instructions
+                .values()
+                .map(|_| OnceLock::new())
+                .collect(),
             forms: Mutex::default(),
             library,
         }
@@ -95,30 +99,52 @@ impl Isa {
 
     /// The bank of this name, which the target's own files declare.
     pub fn bank(&self, name: &str) -> Bank {
-        self.library.bank(name).expect("a target names only its own banks")
+        self.library
+            .bank(name)
+            .expect("a target names only its own banks")
     }
 
     /// Where phis and loaded values of this width live.
     pub fn home(&self, width: u32) -> Bank {
-        let found = self.library.banks.values().position(|bank| bank.home.contains(&width));
+        let found = self
+            .library
+            .banks
+            .values()
+            .position(|bank| bank.home.contains(&width));
         Bank::new(found.unwrap_or(0))
     }
 
     /// The number that a `(setting NAME NUMBER)` gives.
     pub fn setting(&self, name: &str) -> Option<u32> {
         let mut settings = self.library.settings.iter();
-        settings.find(|(key, _, entry)| &**key == name && self.allows(entry)).map(|(_, value, _)| *value)
+        settings
+            .find(|(key, _, entry)| &**key == name && self.allows(entry))
+            .map(|(_, value, _)| *value)
     }
 
     /// The vector types that operations are kept at.
     pub fn packed_types(&self) -> Vec<Ty> {
-        self.library.packed.iter().filter(|(_, entry)| self.allows(entry)).map(|(ty, _)| *ty).collect()
+        self.library
+            .packed
+            .iter()
+            .filter(|(_, entry)| self.allows(entry))
+            .map(|(ty, _)| *ty)
+            .collect()
     }
 
     /// The entries for a call of `name`, which may end in type suffixes.
     pub fn intrinsics(&self, name: &str) -> Vec<Intrinsic> {
-        let found = self.library.intrinsics.iter().filter(|(key, entry)| &**key == name && self.allows(entry));
-        found.map(|(_, entry)| self.library.built_in(Intrinsic::compile(entry, &self.library))).collect()
+        let found = self
+            .library
+            .intrinsics
+            .iter()
+            .filter(|(key, entry)| &**key == name && self.allows(entry));
+        found
+            .map(|(_, entry)| {
+                self.library
+                    .built_in(Intrinsic::compile(entry, &self.library))
+            })
+            .collect()
     }
 
     pub fn menu(&self, operator: Operator) -> &Menu {
@@ -130,29 +156,57 @@ impl Isa {
 
     /// The instructions that mean their operand: moves between banks, and of constants.
     pub fn moves(&self) -> &[InstId] {
-        self.moves.get_or_init(|| self.available(&self.library.moves))
+        self.moves
+            .get_or_init(|| self.available(&self.library.moves))
     }
 
     pub fn selectable(&self, id: InstId) -> &Selectable {
         self.selectables[id.index()].get_or_init(|| {
             let instruction = self.library.built_in(self.library.instruction(id));
-            let forms = instruction.operands.iter().map(|operand| self.forms(&operand.kind, operand.ty)).collect();
+            let forms = instruction
+                .operands
+                .iter()
+                .map(|operand| self.forms(&operand.kind, operand.ty))
+                .collect();
             let mut limits = [u8::MAX; form::RESOURCE_COUNT];
-            for ((limit, name), own) in limits.iter_mut().zip(&self.library.resources).zip(instruction.limits) {
-                *limit = self.setting(name).map_or(own, |general| own.min(general as u8));
+            for ((limit, name), own) in limits
+                .iter_mut()
+                .zip(&self.library.resources)
+                .zip(instruction.limits)
+            {
+                *limit = self
+                    .setting(name)
+                    .map_or(own, |general| own.min(general as u8));
             }
-            Selectable { instruction, forms, limits }
+            Selectable {
+                instruction,
+                forms,
+                limits,
+            }
         })
     }
 
     fn forms(&self, kind: &Arc<str>, ty: Ty) -> Arc<[Arc<Form>]> {
         let mut cache = self.forms.lock().expect("built-in forms compile");
-        let compile = || self.library.built_in(form::compile_kind(&self.library, &self.features, kind, ty));
-        cache.entry((kind.clone(), ty)).or_insert_with(|| compile().into_iter().map(Arc::new).collect()).clone()
+        let compile = || {
+            self.library
+                .built_in(form::compile_kind(&self.library, &self.features, kind, ty))
+        };
+        cache
+            .entry((kind.clone(), ty))
+            .or_insert_with(|| compile().into_iter().map(Arc::new).collect())
+            .clone()
     }
 
     fn available(&self, ids: &[InstId]) -> Vec<InstId> {
-        ids.iter().copied().filter(|&id| self.library.instructions[id].entries().all(|e| self.allows(e))).collect()
+        ids.iter()
+            .copied()
+            .filter(|&id| {
+                self.library.instructions[id]
+                    .entries()
+                    .all(|e| self.allows(e))
+            })
+            .collect()
     }
 
     /// Whether the instruction computes its operator for any operands, uniform or not.
@@ -160,27 +214,41 @@ impl Isa {
         let instruction = self.library.built_in(self.library.instruction(id));
         let general = |bank: Bank| !self.library.banks[bank].uniform;
         let takes_register = |form: &Arc<Form>| {
-            form.pattern == Expr::Var(0) && matches!(form.carrier, Carrier::Register(bank) if general(bank))
+            form.pattern == Expr::Var(0)
+                && matches!(form.carrier, Carrier::Register(bank) if general(bank))
         };
         instruction.meaning.as_ref().is_some_and(Expr::is_flat)
             && instruction.bank.is_some_and(general)
-            && self.selectable(id).forms.iter().all(|forms| forms.iter().any(takes_register))
+            && self
+                .selectable(id)
+                .forms
+                .iter()
+                .all(|forms| forms.iter().any(takes_register))
     }
 
     fn build_menu(&self, index: usize) -> Menu {
         let root = &self.library.roots[index];
-        let mut menu = Menu { instructions: self.available(&root.instructions), ..Menu::default() };
+        let mut menu = Menu {
+            instructions: self.available(&root.instructions),
+            ..Menu::default()
+        };
         let mut covered = menu.instructions.iter().any(|&id| self.covers(id));
         let mut shared_lowerings = !covered;
         // The target's files come last, and a general lowering there takes the place of the shared ones.
-        for slot in root.rules.iter().rev().map(|&rule| &self.library.rules[rule]) {
+        for slot in root
+            .rules
+            .iter()
+            .rev()
+            .map(|&rule| &self.library.rules[rule])
+        {
             let is_lowering = slot.entry.source.clause("lower").is_some();
             covered |= slot.shared && !shared_lowerings;
             if (is_lowering && covered) || !self.allows(&slot.entry) {
                 continue;
             }
             let rule = self.library.built_in(self.library.rule(slot));
-            shared_lowerings &= slot.shared || !(is_lowering && rule.guards.is_empty() && rule.left.is_flat());
+            shared_lowerings &=
+                slot.shared || !(is_lowering && rule.guards.is_empty() && rule.left.is_flat());
             match rule.phase {
                 Phase::Import => menu.choices.push(rule),
                 Phase::Saturation => menu.rules.push(rule),

@@ -39,15 +39,34 @@ pub fn dependences(insts: &[Inst], file: &RegisterFile) -> Vec<Vec<Dependence>> 
             edges.extend(history.write.map(edge(Hazard::ReadAfterWrite)));
             history.reads.push(index);
         }
-        let calls = file.runtime_calls.iter().filter(|_| matches!(inst.kind, Kind::Call(_)));
-        let clobbered = calls.flat_map(|calls| &calls.clobbered).map(|&unit| Name::Physical(unit));
-        for unit in inst.defs.iter().flat_map(|&reg| file.units(reg)).chain(clobbered) {
+        let calls = file
+            .runtime_calls
+            .iter()
+            .filter(|_| matches!(inst.kind, Kind::Call(_)));
+        let clobbered = calls
+            .flat_map(|calls| &calls.clobbered)
+            .map(|&unit| Name::Physical(unit));
+        for unit in inst
+            .defs
+            .iter()
+            .flat_map(|&reg| file.units(reg))
+            .chain(clobbered)
+        {
             let history = units.entry(unit).or_default();
-            edges.extend(history.write.replace(index).map(edge(Hazard::WriteAfterWrite)));
+            edges.extend(
+                history
+                    .write
+                    .replace(index)
+                    .map(edge(Hazard::WriteAfterWrite)),
+            );
             edges.extend(history.reads.drain(..).map(edge(Hazard::WriteAfterRead)));
         }
         if inst.is_ordered() {
-            let earlier = memory.write.replace(index).into_iter().chain(memory.reads.drain(..));
+            let earlier = memory
+                .write
+                .replace(index)
+                .into_iter()
+                .chain(memory.reads.drain(..));
             edges.extend(earlier.map(edge(Hazard::Order)));
         } else if inst.is_plain_load() {
             edges.extend(memory.write.map(edge(Hazard::Order)));

@@ -48,7 +48,11 @@ pub struct Reg {
 
 impl Reg {
     pub fn physical(unit: u16, bank: Bank, width: u32) -> Self {
-        Self { name: Name::Physical(unit), bank, width }
+        Self {
+            name: Name::Physical(unit),
+            bank,
+            width,
+        }
     }
 
     /// The `width` bits that start `units` further on.
@@ -57,7 +61,11 @@ impl Reg {
             Name::Virtual(id, unit) => Name::Virtual(id, unit + units),
             Name::Physical(unit) => Name::Physical(unit + u16::from(units)),
         };
-        Self { name, width, ..self }
+        Self {
+            name,
+            width,
+            ..self
+        }
     }
 
     /// The first unit of an allocated register.
@@ -72,7 +80,10 @@ impl Reg {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
     Reg(Reg),
-    Constant { width: u32, bits: u64 },
+    Constant {
+        width: u32,
+        bits: u64,
+    },
     Symbol(GlobalId),
     /// The address of this byte of the frame.
     Frame(u32),
@@ -117,8 +128,19 @@ pub struct Inst {
 
 impl Inst {
     pub fn new(kind: Kind, defs: &[Reg], uses: &[Reg]) -> Self {
-        let operands = uses.iter().map(|&reg| Operand { value: Value::Reg(reg), form: None }).collect();
-        Self { kind, defs: defs.into(), operands, reorderable: false }
+        let operands = uses
+            .iter()
+            .map(|&reg| Operand {
+                value: Value::Reg(reg),
+                form: None,
+            })
+            .collect();
+        Self {
+            kind,
+            defs: defs.into(),
+            operands,
+            reorderable: false,
+        }
     }
 
     pub fn copy(to: Reg, from: Reg) -> Self {
@@ -126,17 +148,21 @@ impl Inst {
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Reg> {
-        self.operands.iter().filter_map(|operand| match operand.value {
-            Value::Reg(reg) => Some(reg),
-            _ => None,
-        })
+        self.operands
+            .iter()
+            .filter_map(|operand| match operand.value {
+                Value::Reg(reg) => Some(reg),
+                _ => None,
+            })
     }
 
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
-        self.operands.iter_mut().filter_map(|operand| match &mut operand.value {
-            Value::Reg(reg) => Some(reg),
-            _ => None,
-        })
+        self.operands
+            .iter_mut()
+            .filter_map(|operand| match &mut operand.value {
+                Value::Reg(reg) => Some(reg),
+                _ => None,
+            })
     }
 
     /// The destination and the source, if this is a copy.
@@ -145,11 +171,18 @@ impl Inst {
     }
 
     pub fn instruction(&self) -> Option<&Instruction> {
-        if let Kind::Isa(instruction) = &self.kind { Some(instruction) } else { None }
+        if let Kind::Isa(instruction) = &self.kind {
+            Some(instruction)
+        } else {
+            None
+        }
     }
 
     pub fn is_terminator(&self) -> bool {
-        matches!(self.kind, Kind::Jump(_) | Kind::Branch(..) | Kind::Return | Kind::Unreachable)
+        matches!(
+            self.kind,
+            Kind::Jump(_) | Kind::Branch(..) | Kind::Return | Kind::Unreachable
+        )
     }
 
     /// Whether this reads memory, and may pass other such reads.
@@ -197,7 +230,10 @@ impl Frame {
     /// The offset of a new object.
     pub fn reserve(&mut self, size: u32, align: u32) -> u32 {
         let offset = self.size.next_multiple_of(align);
-        *self = Self { size: offset + size, align: self.align.max(align) };
+        *self = Self {
+            size: offset + size,
+            align: self.align.max(align),
+        };
         offset
     }
 }
@@ -213,7 +249,11 @@ pub struct Function {
 
 impl Function {
     pub fn new_register(&mut self, bank: Bank, width: u32) -> Reg {
-        Reg { name: Name::Virtual(self.registers.push((bank, width)), 0), bank, width }
+        Reg {
+            name: Name::Virtual(self.registers.push((bank, width)), 0),
+            bank,
+            width,
+        }
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {

@@ -15,16 +15,28 @@ pub type Speller<'a> = &'a dyn Fn(Value, &str) -> String;
 /// `{d}` is the result, and other holes name an operand or a temp. On a constant, the parts
 /// `s`, `u` and `x` give it signed, unsigned and in hexadecimal. `{{` and `}}` are braces.
 pub fn render(inst: &Inst, spell: Speller) -> Vec<String> {
-    let Some((instruction, Encoding::Text(lines))) = inst.instruction().map(|i| (i, &i.encoding)) else {
+    let Some((instruction, Encoding::Text(lines))) = inst.instruction().map(|i| (i, &i.encoding))
+    else {
         unreachable!("only instructions with a syntax are rendered");
     };
     let hole = |name: &str, part: &str| -> String {
-        if let Some(index) = instruction.operands.iter().position(|operand| &*operand.name == name) {
+        if let Some(index) = instruction
+            .operands
+            .iter()
+            .position(|operand| &*operand.name == name)
+        {
             return operand_text(&inst.operands[index], part, spell);
         }
         let results = instruction.bank.map(|_| "d").into_iter();
-        let index = results.chain(instruction.temps.iter().map(|(name, ..)| &**name)).position(|own| own == name);
-        let index = index.unwrap_or_else(|| panic!("the syntax of {} names no operand `{name}`", instruction.name));
+        let index = results
+            .chain(instruction.temps.iter().map(|(name, ..)| &**name))
+            .position(|own| own == name);
+        let index = index.unwrap_or_else(|| {
+            panic!(
+                "the syntax of {} names no operand `{name}`",
+                instruction.name
+            )
+        });
         spell(Value::Reg(inst.defs[index]), part)
     };
     lines.iter().map(|line| fill(line, &hole)).collect()
@@ -56,7 +68,9 @@ fn fill(template: &str, hole: &dyn Fn(&str, &str) -> String) -> String {
             rest = &rest[2..];
             continue;
         }
-        let (inside, after) = rest[1..].split_once('}').expect("a built-in syntax closes its holes");
+        let (inside, after) = rest[1..]
+            .split_once('}')
+            .expect("a built-in syntax closes its holes");
         let (name, part) = inside.split_once('.').unwrap_or((inside, ""));
         filled.push_str(&hole(name, part));
         rest = after;
@@ -83,14 +97,30 @@ pub fn listing(function: &Function, isa: &Isa) -> String {
     for (index, block) in function.blocks.iter().enumerate() {
         _ = writeln!(text, "block{index}:");
         for inst in &block.insts {
-            let defs: Vec<String> = inst.defs.iter().map(|&reg| spell(Value::Reg(reg), "")).collect();
-            let operands: Vec<String> = inst.operands.iter().map(|o| operand_text(o, "", &spell)).collect();
+            let defs: Vec<String> = inst
+                .defs
+                .iter()
+                .map(|&reg| spell(Value::Reg(reg), ""))
+                .collect();
+            let operands: Vec<String> = inst
+                .operands
+                .iter()
+                .map(|o| operand_text(o, "", &spell))
+                .collect();
             let name = match &inst.kind {
                 Kind::Isa(instruction) => instruction.name.to_string(),
                 kind => format!("{kind:?}"),
             };
-            let assignment = if defs.is_empty() { String::new() } else { defs.join(", ") + " = " };
-            _ = writeln!(text, "  {}", format!("{assignment}{name} {}", operands.join(", ")).trim_end());
+            let assignment = if defs.is_empty() {
+                String::new()
+            } else {
+                defs.join(", ") + " = "
+            };
+            _ = writeln!(
+                text,
+                "  {}",
+                format!("{assignment}{name} {}", operands.join(", ")).trim_end()
+            );
         }
     }
     text

@@ -18,7 +18,10 @@ impl Word {
     }
 
     fn wrapping(width: u32, bits: u128) -> Self {
-        Self { bits: bits & (u128::MAX >> (128 - width)), width }
+        Self {
+            bits: bits & (u128::MAX >> (128 - width)),
+            width,
+        }
     }
 
     pub fn bits(self) -> u64 {
@@ -42,7 +45,10 @@ pub struct Choices {
 
 impl Choices {
     pub fn with_hints(hints: Vec<u64>) -> Self {
-        Self { hints, ..Self::default() }
+        Self {
+            hints,
+            ..Self::default()
+        }
     }
 
     /// Whether the last evaluation met a choice.
@@ -90,8 +96,11 @@ pub struct Concrete {
 impl Concrete {
     pub fn apply(&mut self, mode: Mode, operator: Operator, args: &[u64]) -> u64 {
         let types = operator.operands();
-        let words: SmallVec<[Word; 4]> =
-            args.iter().zip(types).map(|(&bits, ty)| Word::new(ty.bits(), bits)).collect();
+        let words: SmallVec<[Word; 4]> = args
+            .iter()
+            .zip(types)
+            .map(|(&bits, ty)| Word::new(ty.bits(), bits))
+            .collect();
         apply(self, mode, operator, &words).bits()
     }
 }
@@ -148,7 +157,14 @@ impl Domain for Concrete {
     }
 
     fn extend(&mut self, value: Word, width: u32, signed: bool) -> Word {
-        Word::wrapping(width, if signed { value.signed() as u128 } else { value.bits })
+        Word::wrapping(
+            width,
+            if signed {
+                value.signed() as u128
+            } else {
+                value.bits
+            },
+        )
     }
 
     fn float(&mut self, op: FloatOp, format: Format, args: &[Word]) -> Word {
@@ -160,14 +176,21 @@ impl Domain for Concrete {
     }
 
     fn either(&mut self, a: Word, b: Word) -> Word {
-        if a == b || self.choices.pick(2) == 0 { a } else { b }
+        if a == b || self.choices.pick(2) == 0 {
+            a
+        } else {
+            b
+        }
     }
 
     fn any_if(&mut self, test: Word, value: Word) -> Word {
         if test.bits == 0 {
             return value;
         }
-        Word::new(value.width, self.choices.pick_from(0, |hint| hint & mask(value.width)))
+        Word::new(
+            value.width,
+            self.choices.pick_from(0, |hint| hint & mask(value.width)),
+        )
     }
 
     fn quiet_nan_if(&mut self, test: Word, format: Format, value: Word) -> Word {
@@ -185,7 +208,9 @@ where
 {
     let arg = |index: usize| F::from_bits(args[index].bits);
     let from_double = |value: f64, rounding: Rounding| -> F {
-        Double::from_bits(value.to_bits().into()).convert_r(round(rounding), &mut false).value
+        Double::from_bits(value.to_bits().into())
+            .convert_r(round(rounding), &mut false)
+            .value
     };
     let result = match op {
         FloatOp::Add => (arg(0) + arg(1)).value,

@@ -2,14 +2,17 @@
 
 use super::{Format, Op, Ty};
 use crate::ir::{
-    Binary, Cast, DataLayout, FloatKind, FloatPredicate, IntPredicate, Module, Opcode, Operation, Type,
+    Binary, Cast, DataLayout, FloatKind, FloatPredicate, IntPredicate, Module, Opcode, Operation,
+    Type,
 };
 
 /// The type of one lane of an IR value, if operations have a meaning at it. Pointers are integers.
 pub fn value_type(layout: &DataLayout, ty: &Type) -> Option<Ty> {
     match ty.scalar() {
         Type::Int(bits @ 1..=64) => Some(Ty::int(*bits)),
-        Type::Ptr(space) => Some(layout.pointer_bits(*space)).filter(|bits| *bits <= 64).map(Ty::int),
+        Type::Ptr(space) => Some(layout.pointer_bits(*space))
+            .filter(|bits| *bits <= 64)
+            .map(Ty::int),
         Type::Float(FloatKind::Half) => Some(Ty::float(Format::F16)),
         Type::Float(FloatKind::Float) => Some(Ty::float(Format::F32)),
         Type::Float(FloatKind::Double) => Some(Ty::float(Format::F64)),
@@ -78,24 +81,26 @@ fn intrinsic(name: &str) -> Option<Op> {
         "is.fpclass" => Some(Op::IsClass),
         "trunc" => Some(Op::FTrunc),
         "rint" | "nearbyint" => Some(Op::RoundEven),
-        "smin" | "smax" | "umin" | "umax" | "abs" | "ctpop" | "ctlz" | "cttz" | "bswap" | "bitreverse"
-        | "fshl" | "fshr" | "fma" | "fmuladd" | "sqrt" | "fabs" | "copysign" | "canonicalize" | "floor"
-        | "ceil" | "roundeven" | "round" | "minnum" | "maxnum" | "minimum" | "maximum" | "minimumnum"
-        | "maximumnum" => Op::named(name),
+        "smin" | "smax" | "umin" | "umax" | "abs" | "ctpop" | "ctlz" | "cttz" | "bswap"
+        | "bitreverse" | "fshl" | "fshr" | "fma" | "fmuladd" | "sqrt" | "fabs" | "copysign"
+        | "canonicalize" | "floor" | "ceil" | "roundeven" | "round" | "minnum" | "maxnum"
+        | "minimum" | "maximum" | "minimumnum" | "maximumnum" => Op::named(name),
         _ => None,
     }
 }
 
 /// The operation that a call of `llvm.vector.reduce.*` folds its lanes with.
 pub fn reduction(module: &Module, operation: &Operation) -> Option<Op> {
-    match operation.intrinsic(module)?.strip_prefix("vector.reduce.")? {
+    match operation
+        .intrinsic(module)?
+        .strip_prefix("vector.reduce.")?
+    {
         "fmin" => Some(Op::Minnum),
         "fmax" => Some(Op::Maxnum),
         "fminimum" => Some(Op::Minimum),
         "fmaximum" => Some(Op::Maximum),
-        name @ ("add" | "mul" | "and" | "or" | "xor" | "smin" | "smax" | "umin" | "umax" | "fadd" | "fmul") => {
-            Op::named(name)
-        }
+        name @ ("add" | "mul" | "and" | "or" | "xor" | "smin" | "smax" | "umin" | "umax"
+        | "fadd" | "fmul") => Op::named(name),
         _ => None,
     }
 }
@@ -127,5 +132,9 @@ pub fn comparison(opcode: &Opcode) -> Option<Comparison> {
         FCmp(p @ (F::Oge | F::Ult)) => (Some(Op::Ole), true, *p == F::Ult),
         _ => return None,
     };
-    Some(Comparison { test, swapped, negated })
+    Some(Comparison {
+        test,
+        swapped,
+        negated,
+    })
 }

@@ -42,9 +42,14 @@ pub enum FloatOp {
     Sqrt,
     ToIntegral(Rounding),
     FromFloat(Format, Rounding),
-    FromInt { signed: bool },
+    FromInt {
+        signed: bool,
+    },
     /// Truncates to an integer of this width. Out of range, the result does not matter.
-    ToInt { signed: bool, width: u32 },
+    ToInt {
+        signed: bool,
+        width: u32,
+    },
 }
 
 pub trait Domain {
@@ -64,7 +69,12 @@ pub trait Domain {
     /// Any bits at all where `test` holds, and else `value`.
     fn any_if(&mut self, test: Self::Value, value: Self::Value) -> Self::Value;
     /// Any quiet NaN where `test` holds, and else `value`.
-    fn quiet_nan_if(&mut self, test: Self::Value, format: Format, value: Self::Value) -> Self::Value;
+    fn quiet_nan_if(
+        &mut self,
+        test: Self::Value,
+        format: Format,
+        value: Self::Value,
+    ) -> Self::Value;
 
     /// A constant as wide as `like`.
     fn like(&mut self, like: Self::Value, bits: u64) -> Self::Value {

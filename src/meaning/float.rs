@@ -13,7 +13,10 @@ pub struct Floats {
 
 pub fn apply<D: Domain>(d: &mut D, mode: Mode, operator: Operator, args: &[D::Value]) -> D::Value {
     let Operator { op, ty, from } = operator;
-    let format = from.format().or(ty.format()).expect("a float operator has a float type");
+    let format = from
+        .format()
+        .or(ty.format())
+        .expect("a float operator has a float type");
     let f = Floats { format, mode };
     let a = args[0];
     let b = *args.get(1).unwrap_or(&a);
@@ -58,23 +61,44 @@ pub fn apply<D: Domain>(d: &mut D, mode: Mode, operator: Operator, args: &[D::Va
         }
         Op::Canonicalize => f.finish(d, a, &[]),
         Op::FpExt | Op::FpTrunc | Op::FpTruncStochastic => {
-            let to = Floats { format: ty.format().expect("the result is a float"), mode };
+            let to = Floats {
+                format: ty.format().expect("the result is a float"),
+                mode,
+            };
             convert(d, f, to, a, op == Op::FpTruncStochastic)
         }
-        Op::SiToFp | Op::UiToFp => d.float(FloatOp::FromInt { signed: op == Op::SiToFp }, format, &[a]),
-        Op::FpToSi | Op::FpToUi | Op::FpToSiSat | Op::FpToUiSat => f.to_integer(d, op, ty.bits(), a),
+        Op::SiToFp | Op::UiToFp => d.float(
+            FloatOp::FromInt {
+                signed: op == Op::SiToFp,
+            },
+            format,
+            &[a],
+        ),
+        Op::FpToSi | Op::FpToUi | Op::FpToSiSat | Op::FpToUiSat => {
+            f.to_integer(d, op, ty.bits(), a)
+        }
         _ => f.extremum(d, op, a, b),
     }
 }
 
-fn convert<D: Domain>(d: &mut D, from: Floats, to: Floats, a: D::Value, stochastic: bool) -> D::Value {
+fn convert<D: Domain>(
+    d: &mut D,
+    from: Floats,
+    to: Floats,
+    a: D::Value,
+    stochastic: bool,
+) -> D::Value {
     if from.format.bits() == 8 {
         return fp8::widen(d, from.format, to, a);
     }
     let input = from.read(d, a);
     let rounded = |d: &mut D, rounding: Rounding| match to.format.bits() {
         8 => fp8::narrow(d, from.format, to.format, rounding, input),
-        _ => d.float(FloatOp::FromFloat(from.format, rounding), to.format, &[input]),
+        _ => d.float(
+            FloatOp::FromFloat(from.format, rounding),
+            to.format,
+            &[input],
+        ),
     };
     let result = if stochastic {
         // No document says how the seed picks between the two neighbours.
@@ -117,7 +141,10 @@ impl Floats {
     }
 
     fn signals<D: Domain>(self, d: &mut D, a: D::Value) -> D::Value {
-        let (nan, quiet) = (self.is_nan(d, a), self.magnitude_at_least(d, a, self.format.nan()));
+        let (nan, quiet) = (
+            self.is_nan(d, a),
+            self.magnitude_at_least(d, a, self.format.nan()),
+        );
         d.bits(BitOp::Xor, nan, quiet)
     }
 
@@ -134,7 +161,11 @@ impl Floats {
 
     /// The value as arithmetic sees it.
     fn read<D: Domain>(self, d: &mut D, a: D::Value) -> D::Value {
-        if self.mode.flushes(self.format) { self.flush(d, a) } else { a }
+        if self.mode.flushes(self.format) {
+            self.flush(d, a)
+        } else {
+            a
+        }
     }
 
     /// The order of numbers, with -0 below +0.
@@ -177,11 +208,17 @@ impl Floats {
             (format.infinity() + 1, 0, 0),
             (format.nan(), 1, 1),
         ];
-        steps.into_iter().fold(negative, |so_far, (least, if_negative, if_positive)| {
-            let [minus, plus] = [if_negative, if_positive].map(|bit| d.extract(classes, bit, 1));
-            let (reached, listed) = (self.magnitude_at_least(d, a, least), d.select(negative, minus, plus));
-            d.select(reached, listed, so_far)
-        })
+        steps
+            .into_iter()
+            .fold(negative, |so_far, (least, if_negative, if_positive)| {
+                let [minus, plus] =
+                    [if_negative, if_positive].map(|bit| d.extract(classes, bit, 1));
+                let (reached, listed) = (
+                    self.magnitude_at_least(d, a, least),
+                    d.select(negative, minus, plus),
+                );
+                d.select(reached, listed, so_far)
+            })
     }
 
     fn arithmetic<D: Domain>(self, d: &mut D, op: FloatOp, args: &[D::Value]) -> D::Value {
@@ -206,7 +243,11 @@ impl Floats {
     /// The ten kinds of min and max differ only in which NaN operands they skip.
     fn extremum<D: Domain>(self, d: &mut D, op: Op, a: D::Value, b: D::Value) -> D::Value {
         let [x, y] = [a, b].map(|value| self.read(d, value));
-        let takes_x = if op.is_float_min() { self.below(d, x, y) } else { self.below(d, y, x) };
+        let takes_x = if op.is_float_min() {
+            self.below(d, x, y)
+        } else {
+            self.below(d, y, x)
+        };
         let of_numbers = d.select(takes_x, x, y);
         let (x_nan, y_nan) = (self.is_nan(d, x), self.is_nan(d, y));
         let unless_y = d.select(y_nan, x, of_numbers);
@@ -233,8 +274,13 @@ impl Floats {
         let limit = self.format.encode(f64::from(value_bits).exp2());
         let whole = d.float(FloatOp::ToIntegral(Rounding::TowardZero), self.format, &[a]);
         // The least integer fits, so a negative number must be beyond it.
-        let negative_limit = if signed { (limit + 1).min(self.format.infinity()) } else { 1 };
-        let [over, under] = [limit, negative_limit].map(|bits| self.magnitude_at_least(d, whole, bits));
+        let negative_limit = if signed {
+            (limit + 1).min(self.format.infinity())
+        } else {
+            1
+        };
+        let [over, under] =
+            [limit, negative_limit].map(|bits| self.magnitude_at_least(d, whole, bits));
         let negative = d.top_bit(a);
         let (outside, nan) = (d.select(negative, under, over), self.is_nan(d, a));
         let exact = d.float(FloatOp::ToInt { signed, width }, self.format, &[a]);
@@ -242,7 +288,8 @@ impl Floats {
             let undefined = d.or(outside, nan);
             return d.any_if(undefined, exact);
         }
-        let [least, most, zero] = [!mask(value_bits), mask(value_bits), 0].map(|bits| d.like(exact, bits));
+        let [least, most, zero] =
+            [!mask(value_bits), mask(value_bits), 0].map(|bits| d.like(exact, bits));
         let bound = d.select(negative, least, most);
         let clamped = d.select(outside, bound, exact);
         d.select(nan, zero, clamped)

@@ -17,7 +17,11 @@ fn layout(format: Format) -> Layout {
         Format::E4M3Fnuz => (8, 0x7f, true),
         _ => (16, 0x7f, true),
     };
-    Layout { bias, largest, unsigned_zero }
+    Layout {
+        bias,
+        largest,
+        unsigned_zero,
+    }
 }
 
 /// A code shifted up by this much is an f32 with the same fraction and exponent field.
@@ -32,7 +36,11 @@ fn scale<D: Domain>(d: &mut D, value: D::Value, exponent: i32) -> D::Value {
 }
 
 pub fn widen<D: Domain>(d: &mut D, format: Format, to: Floats, code: D::Value) -> D::Value {
-    let Layout { bias, largest, unsigned_zero } = layout(format);
+    let Layout {
+        bias,
+        largest,
+        unsigned_zero,
+    } = layout(format);
     let magnitude = d.with(BitOp::And, code, 0x7f);
     let wide = d.extend(magnitude, 32, false);
     let aligned = d.with(BitOp::Shl, wide, alignment(format));
@@ -50,15 +58,37 @@ pub fn widen<D: Domain>(d: &mut D, format: Format, to: Floats, code: D::Value) -
     let (sign, unsigned) = (d.top_bit(code), d.extract(value, 0, 31));
     let (number, some_nan) = (d.concat(sign, unsigned), d.constant(32, Format::F32.nan()));
     let single = d.select(nan, some_nan, number);
-    let result = d.float(FloatOp::FromFloat(Format::F32, Rounding::NearestEven), to.format, &[single]);
+    let result = d.float(
+        FloatOp::FromFloat(Format::F32, Rounding::NearestEven),
+        to.format,
+        &[single],
+    );
     to.finish(d, result, &[])
 }
 
 /// Past the largest finite number, and for NaN, the result depends on the cpu's mode and is left open.
-pub fn narrow<D: Domain>(d: &mut D, from: Format, format: Format, rounding: Rounding, a: D::Value) -> D::Value {
-    let Layout { bias, largest, unsigned_zero } = layout(format);
-    let single = d.float(FloatOp::FromFloat(from, Rounding::NearestEven), Format::F32, &[a]);
-    let magnitude = Floats { format: Format::F32, mode: Mode::default() }.magnitude(d, single);
+pub fn narrow<D: Domain>(
+    d: &mut D,
+    from: Format,
+    format: Format,
+    rounding: Rounding,
+    a: D::Value,
+) -> D::Value {
+    let Layout {
+        bias,
+        largest,
+        unsigned_zero,
+    } = layout(format);
+    let single = d.float(
+        FloatOp::FromFloat(from, Rounding::NearestEven),
+        Format::F32,
+        &[a],
+    );
+    let magnitude = Floats {
+        format: Format::F32,
+        mode: Mode::default(),
+    }
+    .magnitude(d, single);
     let rebias = ((127 - bias) as u64) << Format::F32.fraction_bits();
     let outside = d.at_least(magnitude, (largest << alignment(format)) + rebias + 1);
 
@@ -71,7 +101,14 @@ pub fn narrow<D: Domain>(d: &mut D, from: Format, format: Format, rounding: Roun
     let step = d.with(BitOp::Shl, step, 23);
     let steps = d.float(FloatOp::Div, Format::F32, &[magnitude, step]);
     let steps = d.float(FloatOp::ToIntegral(rounding), Format::F32, &[steps]);
-    let steps = d.float(FloatOp::ToInt { signed: false, width: 32 }, Format::F32, &[steps]);
+    let steps = d.float(
+        FloatOp::ToInt {
+            signed: false,
+            width: 32,
+        },
+        Format::F32,
+        &[steps],
+    );
     let binade = d.bits(BitOp::Sub, exponent, least_exponent);
     let base = d.with(BitOp::Shl, binade, format.fraction_bits().into());
     let code = d.bits(BitOp::Add, base, steps);

@@ -100,9 +100,16 @@ fn divide<D: Domain>(d: &mut D, op: BitOp, a: D::Value, b: D::Value) -> D::Value
 }
 
 fn divide_signed<D: Domain>(d: &mut D, op: BitOp, a: D::Value, b: D::Value) -> D::Value {
-    let signs = if op == BitOp::UDiv { d.bits(BitOp::Xor, a, b) } else { a };
+    let signs = if op == BitOp::UDiv {
+        d.bits(BitOp::Xor, a, b)
+    } else {
+        a
+    };
     let negative = d.top_bit(signs);
-    let (least, minus_one) = (d.with(BitOp::Eq, a, 1 << (d.width(a) - 1)), d.with(BitOp::Eq, b, u64::MAX));
+    let (least, minus_one) = (
+        d.with(BitOp::Eq, a, 1 << (d.width(a) - 1)),
+        d.with(BitOp::Eq, b, u64::MAX),
+    );
     let overflows = d.and(least, minus_one);
     let by_zero = d.with(BitOp::Eq, b, 0);
     let undefined = d.or(overflows, by_zero);
@@ -119,11 +126,18 @@ fn shift<D: Domain>(d: &mut D, op: BitOp, a: D::Value, count: D::Value) -> D::Va
 
 fn saturate<D: Domain>(d: &mut D, op: BitOp, signed: bool, a: D::Value, b: D::Value) -> D::Value {
     let width = d.width(a);
-    let (least, most) = if signed { (1 << (width - 1), mask(width - 1)) } else { (0, mask(width)) };
+    let (least, most) = if signed {
+        (1 << (width - 1), mask(width - 1))
+    } else {
+        (0, mask(width))
+    };
     let bounds = [least, most].map(|bits| d.constant(width, bits));
     let [a, b, least, most] = [a, b, bounds[0], bounds[1]].map(|x| d.extend(x, width + 2, signed));
     let exact = d.bits(op, a, b);
-    let (under, over) = (d.bits(BitOp::Slt, exact, least), d.bits(BitOp::Slt, most, exact));
+    let (under, over) = (
+        d.bits(BitOp::Slt, exact, least),
+        d.bits(BitOp::Slt, most, exact),
+    );
     let capped = d.select(over, most, exact);
     let clamped = d.select(under, least, capped);
     d.extract(clamped, 0, width)
@@ -131,10 +145,12 @@ fn saturate<D: Domain>(d: &mut D, op: BitOp, signed: bool, a: D::Value, b: D::Va
 
 fn trailing_zeros<D: Domain>(d: &mut D, a: D::Value) -> D::Value {
     let width = d.width(a);
-    (0..width).rev().fold(d.like(a, width.into()), |count, index| {
-        let (bit, here) = (d.extract(a, index, 1), d.like(a, index.into()));
-        d.select(bit, here, count)
-    })
+    (0..width)
+        .rev()
+        .fold(d.like(a, width.into()), |count, index| {
+            let (bit, here) = (d.extract(a, index, 1), d.like(a, index.into()));
+            d.select(bit, here, count)
+        })
 }
 
 /// Reverses the order of the `group`-bit pieces.

@@ -55,7 +55,11 @@ pub fn apply<D: Domain>(d: &mut D, mode: Mode, operator: Operator, args: &[D::Va
         let mut lanes: SmallVec<[D::Value; 3]> = SmallVec::new();
         for (index, &arg) in args.iter().enumerate() {
             let is_class_mask = op == Op::IsClass && index == 1;
-            lanes.push(if is_class_mask { arg } else { d.extract(arg, lane * width, width) });
+            lanes.push(if is_class_mask {
+                arg
+            } else {
+                d.extract(arg, lane * width, width)
+            });
         }
         let result = apply_to_lane(d, mode, scalar, &lanes);
         whole = Some(match whole {
@@ -68,7 +72,12 @@ pub fn apply<D: Domain>(d: &mut D, mode: Mode, operator: Operator, args: &[D::Va
     whole.expect("a vector has lanes")
 }
 
-fn apply_to_lane<D: Domain>(d: &mut D, mode: Mode, operator: Operator, args: &[D::Value]) -> D::Value {
+fn apply_to_lane<D: Domain>(
+    d: &mut D,
+    mode: Mode,
+    operator: Operator,
+    args: &[D::Value],
+) -> D::Value {
     match (operator.ty.lane, operator.from.lane) {
         (Lane::Int(_), Lane::Int(_)) => integer::apply(d, operator, args),
         _ => float::apply(d, mode, operator, args),

@@ -180,8 +180,14 @@ impl Op {
     pub fn commutes(self) -> bool {
         use Op::*;
         self.is_float_extremum()
-            || matches!(self, Add | Mul | UMulHigh | SMulHigh | SMin | SMax | UMin | UMax)
-            || matches!(self, SAddSat | UAddSat | And | Or | Xor | Either | Eq | Oeq | One | Uno)
+            || matches!(
+                self,
+                Add | Mul | UMulHigh | SMulHigh | SMin | SMax | UMin | UMax
+            )
+            || matches!(
+                self,
+                SAddSat | UAddSat | And | Or | Xor | Either | Eq | Oeq | One | Uno
+            )
             || matches!(self, FAdd | FMul | Fma | FMulAdd)
     }
 
@@ -190,16 +196,25 @@ impl Op {
     }
 
     pub fn is_float_min(self) -> bool {
-        matches!(self, Op::Minnum | Op::Minimum | Op::Minimumnum | Op::MinnumIeee | Op::FMin)
+        matches!(
+            self,
+            Op::Minnum | Op::Minimum | Op::Minimumnum | Op::MinnumIeee | Op::FMin
+        )
     }
 
     /// The operations on floats that keep every bit of a NaN, and that no mode touches.
     pub fn is_float_move(self) -> bool {
-        matches!(self, Op::FNeg | Op::FAbs | Op::Copysign | Op::Flush | Op::IsClass | Op::AtMost)
+        matches!(
+            self,
+            Op::FNeg | Op::FAbs | Op::Copysign | Op::Flush | Op::IsClass | Op::AtMost
+        )
     }
 
     pub fn is_test(self) -> bool {
-        matches!(self.shape(), Shape::IntTest | Shape::FloatTest | Shape::ClassTest)
+        matches!(
+            self.shape(),
+            Shape::IntTest | Shape::FloatTest | Shape::ClassTest
+        )
     }
 
     pub fn touches_memory(self) -> bool {
@@ -241,7 +256,10 @@ impl Operator {
     /// Forgets what the operation does not read, so that `select.f32` is `select.i32`.
     pub fn convert(op: Op, ty: Ty, from: Ty) -> Self {
         use Shape::*;
-        let lanes = |ty: Ty| Ty { lane: Lane::Int(ty.lane.bits() as u8), ..ty };
+        let lanes = |ty: Ty| Ty {
+            lane: Lane::Int(ty.lane.bits() as u8),
+            ..ty
+        };
         let whole = |ty: Ty| Ty::int(ty.bits());
         let (ty, from) = match op.shape() {
             Int(_) | IntTest => (lanes(ty), lanes(from)),
@@ -265,8 +283,15 @@ impl Operator {
             Shape::Half => from.bits() <= 64,
             Shape::Concat => ty.bits() % 2 == 0,
             Shape::FloatToFloat | Shape::Stochastic => {
-                let (narrow, wide) = if op == Op::FpExt { (from, ty) } else { (ty, from) };
-                scalars && narrow.format().is_some() && computes(wide) && narrow.bits() < wide.bits()
+                let (narrow, wide) = if op == Op::FpExt {
+                    (from, ty)
+                } else {
+                    (ty, from)
+                };
+                scalars
+                    && narrow.format().is_some()
+                    && computes(wide)
+                    && narrow.bits() < wide.bits()
             }
             Shape::FloatToInt => scalars && computes(from),
             Shape::IntToFloat => scalars && computes(ty),

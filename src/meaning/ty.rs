@@ -19,7 +19,8 @@ pub mod class {
     pub const INFINITY: u16 = NEGATIVE_INFINITY | POSITIVE_INFINITY;
     pub const SUBNORMAL: u16 = NEGATIVE_SUBNORMAL | POSITIVE_SUBNORMAL;
     pub const ZERO: u16 = NEGATIVE_ZERO | POSITIVE_ZERO;
-    pub const POSITIVE: u16 = POSITIVE_ZERO | POSITIVE_SUBNORMAL | POSITIVE_NORMAL | POSITIVE_INFINITY;
+    pub const POSITIVE: u16 =
+        POSITIVE_ZERO | POSITIVE_SUBNORMAL | POSITIVE_NORMAL | POSITIVE_INFINITY;
     pub const ALL: u16 = 0x3ff;
     pub const NUMBER: u16 = ALL & !NAN;
 }
@@ -139,11 +140,17 @@ impl Ty {
     pub const I32: Ty = Ty::int(32);
 
     pub const fn int(bits: u32) -> Self {
-        Self { lane: Lane::Int(bits as u8), lanes: 1 }
+        Self {
+            lane: Lane::Int(bits as u8),
+            lanes: 1,
+        }
     }
 
     pub const fn float(format: Format) -> Self {
-        Self { lane: Lane::Float(format), lanes: 1 }
+        Self {
+            lane: Lane::Float(format),
+            lanes: 1,
+        }
     }
 
     pub fn bits(self) -> u32 {
@@ -164,7 +171,9 @@ impl Ty {
     /// Every lane set to `lane`.
     pub fn splat(self, lane: u64) -> u64 {
         let width = self.lane.bits();
-        (0..u32::from(self.lanes)).fold(0, |bits, index| bits | (lane & mask(width)) << (index * width))
+        (0..u32::from(self.lanes)).fold(0, |bits, index| {
+            bits | (lane & mask(width)) << (index * width)
+        })
     }
 
     pub fn split(self, bits: u64) -> impl Iterator<Item = u64> {

@@ -38,7 +38,10 @@ pub enum Expr {
     Var(usize),
     /// `_`, which matches anything.
     Any,
-    Const { width: u32, bits: u64 },
+    Const {
+        width: u32,
+        bits: u64,
+    },
     Apply(Head, Vec<Expr>),
 }
 
@@ -47,15 +50,21 @@ impl Expr {
     pub fn around(&self, inner: &Expr) -> Expr {
         match self {
             Self::Var(_) => inner.clone(),
-            Self::Apply(head, args) => Self::Apply(*head, args.iter().map(|arg| arg.around(inner)).collect()),
+            Self::Apply(head, args) => {
+                Self::Apply(*head, args.iter().map(|arg| arg.around(inner)).collect())
+            }
             _ => self.clone(),
         }
     }
 
     /// Whether this is one operator on distinct variables, and so matches every node with that operator.
     pub fn is_flat(&self) -> bool {
-        let Self::Apply(_, args) = self else { return false };
-        let is_fresh = |(index, arg): (usize, &Expr)| matches!(arg, Self::Var(_)) && !args[..index].contains(arg);
+        let Self::Apply(_, args) = self else {
+            return false;
+        };
+        let is_fresh = |(index, arg): (usize, &Expr)| {
+            matches!(arg, Self::Var(_)) && !args[..index].contains(arg)
+        };
         args.iter().enumerate().all(is_fresh)
     }
 
@@ -104,21 +113,40 @@ pub struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn new(names: &'a dyn Names, default: Option<Ty>) -> Self {
-        Self { names, default, variables: Vec::new(), binding: false }
+        Self {
+            names,
+            default,
+            variables: Vec::new(),
+            binding: false,
+        }
     }
 
     /// An expression whose new variables are bound by matching. A lone variable has the default type.
     pub fn pattern(&mut self, sexp: &Sexp) -> Result<(Expr, Ty)> {
         self.binding = true;
         let expected = sexp.as_atom().and(self.default);
-        let pattern = self.compile(sexp, expected, Scope { default: self.default, call: None });
+        let pattern = self.compile(
+            sexp,
+            expected,
+            Scope {
+                default: self.default,
+                call: None,
+            },
+        );
         self.binding = false;
         pattern
     }
 
     /// An expression over the variables that are bound.
     pub fn term(&mut self, sexp: &Sexp, expected: Option<Ty>) -> Result<(Expr, Ty)> {
-        self.compile(sexp, expected, Scope { default: self.default, call: None })
+        self.compile(
+            sexp,
+            expected,
+            Scope {
+                default: self.default,
+                call: None,
+            },
+        )
     }
 
     fn compile(&mut self, sexp: &Sexp, expected: Option<Ty>, scope: Scope) -> Result<(Expr, Ty)> {
@@ -126,27 +154,46 @@ impl<'a> Compiler<'a> {
             Some(atom) if atom.starts_with('?') => self.variable(sexp, atom, expected, scope)?,
             Some(atom) => {
                 let ty = expected.ok_or_else(|| sexp.fault("nothing gives this a type"))?;
-                (literal(atom, ty, scope.default).ok_or_else(|| sexp.fault(format!("this is no {ty}")))?, ty)
+                (
+                    literal(atom, ty, scope.default)
+                        .ok_or_else(|| sexp.fault(format!("this is no {ty}")))?,
+                    ty,
+                )
             }
             None => self.application(sexp, expected, scope)?,
         };
         match expected {
             _ if expr == Expr::Any && !self.binding => Err(sexp.fault("`_` belongs in a pattern")),
-            Some(wanted) if wanted.bits() != ty.bits() => Err(sexp.fault(format!("expected {wanted}, found {ty}"))),
+            Some(wanted) if wanted.bits() != ty.bits() => {
+                Err(sexp.fault(format!("expected {wanted}, found {ty}")))
+            }
             _ => Ok((expr, ty)),
         }
     }
 
-    fn variable(&mut self, sexp: &Sexp, name: &Arc<str>, expected: Option<Ty>, scope: Scope) -> Result<(Expr, Ty)> {
+    fn variable(
+        &mut self,
+        sexp: &Sexp,
+        name: &Arc<str>,
+        expected: Option<Ty>,
+        scope: Scope,
+    ) -> Result<(Expr, Ty)> {
         if let Some((params, args, outer)) = scope.call {
             let index = params.iter().position(|param| param == name);
-            let index = index.ok_or_else(|| sexp.fault("this is no parameter of the definition"))?;
+            let index =
+                index.ok_or_else(|| sexp.fault("this is no parameter of the definition"))?;
             return self.compile(&args[index], expected, *outer);
         }
-        if let Some(index) = self.variables.iter().position(|variable| variable.name == *name) {
+        if let Some(index) = self
+            .variables
+            .iter()
+            .position(|variable| variable.name == *name)
+        {
             let known = &mut self.variables[index].ty;
             // Any use as a float makes it one, so that tests feed it NaNs.
-            if let Some(ty) = expected.filter(|ty| ty.format().is_some() && ty.bits() == known.bits()) {
+            if let Some(ty) =
+                expected.filter(|ty| ty.format().is_some() && ty.bits() == known.bits())
+            {
                 *known = if known.format().is_none() { ty } else { *known };
             }
             return Ok((Expr::Var(index), *known));
@@ -155,11 +202,19 @@ impl<'a> Compiler<'a> {
             return Err(sexp.fault(format!("the pattern does not bind {name}")));
         }
         let ty = expected.ok_or_else(|| sexp.fault("nothing gives this a type"))?;
-        self.variables.push(Variable { name: name.clone(), ty });
+        self.variables.push(Variable {
+            name: name.clone(),
+            ty,
+        });
         Ok((Expr::Var(self.variables.len() - 1), ty))
     }
 
-    fn application(&mut self, sexp: &Sexp, expected: Option<Ty>, scope: Scope) -> Result<(Expr, Ty)> {
+    fn application(
+        &mut self,
+        sexp: &Sexp,
+        expected: Option<Ty>,
+        scope: Scope,
+    ) -> Result<(Expr, Ty)> {
         let (spelling, args) = sexp.call()?;
         let check_arity = |count: usize| match args.len() == count {
             true => Ok(()),
@@ -173,35 +228,66 @@ impl<'a> Compiler<'a> {
             if let Some(definition) = self.names.definition(written.name) {
                 check_arity(definition.params.len())?;
                 let default = written.types.first().copied().or(scope.default);
-                let inner = Scope { default, call: Some((&definition.params, args, &scope)) };
+                let inner = Scope {
+                    default,
+                    call: Some((&definition.params, args, &scope)),
+                };
                 return self.compile(&definition.body, expected, inner);
             }
             let (op, ty, from) = written.operation(scope.default, sexp)?;
             let operator = Operator::convert(op, ty, from);
-            let result = if operator.width() == ty.bits() { ty } else { Ty::int(operator.width()) };
-            (Head::Op(operator), result, operand_types(op, ty, from).to_vec())
+            let result = if operator.width() == ty.bits() {
+                ty
+            } else {
+                Ty::int(operator.width())
+            };
+            (
+                Head::Op(operator),
+                result,
+                operand_types(op, ty, from).to_vec(),
+            )
         };
         check_arity(operands.len())?;
-        let args = args.iter().zip(operands).map(|(arg, ty)| Ok(self.compile(arg, Some(ty), scope)?.0));
+        let args = args
+            .iter()
+            .zip(operands)
+            .map(|(arg, ty)| Ok(self.compile(arg, Some(ty), scope)?.0));
         Ok((folded(head, args.collect::<Result<_>>()?), ty))
     }
 }
 
 /// Folds operations on constants, so that a pattern can say `(sub bits 1)`.
 fn folded(head: Head, args: Vec<Expr>) -> Expr {
-    let constant = |arg: &Expr| if let Expr::Const { bits, .. } = arg { Some(*bits) } else { None };
+    let constant = |arg: &Expr| {
+        if let Expr::Const { bits, .. } = arg {
+            Some(*bits)
+        } else {
+            None
+        }
+    };
     if let Head::Op(operator) = head
         && operator.op.is_computable()
-        && let Some(constants) = args.iter().map(constant).collect::<Option<SmallVec<[u64; 4]>>>()
+        && let Some(constants) = args
+            .iter()
+            .map(constant)
+            .collect::<Option<SmallVec<[u64; 4]>>>()
         && let (bits, true) = evaluate(Mode::default(), operator, &constants)
     {
-        return Expr::Const { width: operator.width(), bits };
+        return Expr::Const {
+            width: operator.width(),
+            bits,
+        };
     }
     Expr::Apply(head, args)
 }
 
 fn literal(atom: &str, ty: Ty, default: Option<Ty>) -> Option<Expr> {
-    let constant = |ty: Ty, lane: u64| Some(Expr::Const { width: ty.bits(), bits: ty.splat(lane) });
+    let constant = |ty: Ty, lane: u64| {
+        Some(Expr::Const {
+            width: ty.bits(),
+            bits: ty.splat(lane),
+        })
+    };
     let width = ty.lane.bits();
     match atom {
         "_" => return Some(Expr::Any),
@@ -212,16 +298,34 @@ fn literal(atom: &str, ty: Ty, default: Option<Ty>) -> Option<Expr> {
         _ => {}
     }
     if let Some(digits) = atom.strip_prefix("0x") {
-        return constant(ty, u64::from_str_radix(digits, 16).ok().filter(|bits| *bits <= mask(width))?);
+        return constant(
+            ty,
+            u64::from_str_radix(digits, 16)
+                .ok()
+                .filter(|bits| *bits <= mask(width))?,
+        );
     }
     if let Ok(number) = atom.parse::<i128>() {
         let fits = (-(1 << (width - 1))..1 << width).contains(&number);
-        return if fits { constant(ty, number as u64) } else { None };
+        return if fits {
+            constant(ty, number as u64)
+        } else {
+            None
+        };
     }
     let is_float_of_this_width = |float: &Ty| float.format().is_some() && float.bits() == ty.bits();
-    let float = Some(ty).filter(is_float_of_this_width).or(default.filter(is_float_of_this_width))?;
+    let float = Some(ty)
+        .filter(is_float_of_this_width)
+        .or(default.filter(is_float_of_this_width))?;
     let (format, number) = (float.format()?, atom.parse::<f64>().ok()?);
-    constant(float, if number.is_nan() { format.nan() } else { format.encode(number) })
+    constant(
+        float,
+        if number.is_nan() {
+            format.nan()
+        } else {
+            format.encode(number)
+        },
+    )
 }
 
 /// A head as it is spelled: `fadd`, `fadd.f32`, `zext.i64.i32`.
@@ -234,15 +338,27 @@ impl<'a> Written<'a> {
     fn parse(spelling: &'a str, at: &Sexp) -> Result<Self> {
         let mut pieces = spelling.split('.');
         let name = pieces.next().unwrap_or_default();
-        let types = pieces.map(|piece| Ty::parse(piece).ok_or_else(|| at.fault(format!("`{piece}` is no type"))));
-        Ok(Self { name, types: types.collect::<Result<_>>()? })
+        let types = pieces
+            .map(|piece| Ty::parse(piece).ok_or_else(|| at.fault(format!("`{piece}` is no type"))));
+        Ok(Self {
+            name,
+            types: types.collect::<Result<_>>()?,
+        })
     }
 
     fn operation(&self, default: Option<Ty>, at: &Sexp) -> Result<(Op, Ty, Ty)> {
         let name = self.name;
         let is_low = name == "low";
-        let op = if is_low { Some(Op::Trunc) } else { Op::named(name) };
-        let op = op.ok_or_else(|| at.fault(format!("no operation, definition or instruction is named `{name}`")))?;
+        let op = if is_low {
+            Some(Op::Trunc)
+        } else {
+            Op::named(name)
+        };
+        let op = op.ok_or_else(|| {
+            at.fault(format!(
+                "no operation, definition or instruction is named `{name}`"
+            ))
+        })?;
         let has_two_types = op.converts() && !is_low;
         let (ty, from) = match (self.types.as_slice(), default) {
             (&[ty, from], _) if has_two_types => (ty, from),
@@ -263,7 +379,12 @@ impl<'a> Written<'a> {
 
 /// The operator at the root of a pattern of `entry`, found without compiling the pattern.
 /// A lone variable, or the `opaque` of an instruction without a meaning, has none.
-pub fn root_of(entry: &Entry, pattern: &Sexp, default: Option<Ty>, names: &dyn Names) -> Result<Option<Operator>> {
+pub fn root_of(
+    entry: &Entry,
+    pattern: &Sexp,
+    default: Option<Ty>,
+    names: &dyn Names,
+) -> Result<Option<Operator>> {
     if pattern.as_atom().is_some_and(|atom| atom.starts_with('$')) {
         return root_of(entry, &entry.fill(pattern)?, default, names);
     }
@@ -273,7 +394,12 @@ pub fn root_of(entry: &Entry, pattern: &Sexp, default: Option<Ty>, names: &dyn N
     let spelling = entry.fill_text(pattern.call()?.0, pattern)?;
     let written = Written::parse(&spelling, pattern)?;
     if let Some(definition) = names.definition(written.name) {
-        return root_of(entry, &definition.body, written.types.first().copied().or(default), names);
+        return root_of(
+            entry,
+            &definition.body,
+            written.types.first().copied().or(default),
+            names,
+        );
     }
     if written.name == "opaque" {
         return Ok(None);

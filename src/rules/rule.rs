@@ -79,7 +79,9 @@ impl Rule {
         let mut compiler = Compiler::new(names, entry.default_type());
         let (left, ty) = compiler.pattern(left)?;
         let (right, _) = compiler.term(right, Some(ty))?;
-        let guards = clauses.items("if").map(|guard| Guard::compile(&mut compiler, guard));
+        let guards = clauses
+            .items("if")
+            .map(|guard| Guard::compile(&mut compiler, guard));
         let guards = guards.collect::<Result<Vec<Guard>>>()?;
         let flags = clauses.items("flags").map(|flag| match &**flag.atom()? {
             "nnan" => Ok(Flags::NNAN),

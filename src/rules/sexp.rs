@@ -40,17 +40,25 @@ pub fn read(text: &str, base: u32) -> Result<Vec<Sexp>> {
     let mut items: Vec<Sexp> = Vec::new();
     let mut open: Vec<(usize, Span)> = Vec::new();
     for (token, range) in Token::lexer(text).spanned() {
-        let mut span = Span { start: base + range.start as u32, end: base + range.end as u32 };
+        let mut span = Span {
+            start: base + range.start as u32,
+            end: base + range.end as u32,
+        };
         let body = match token.map_err(|()| Fault::malformed(span, "this string never ends"))? {
             Token::Open if open.len() == DEEPEST_NESTING => {
-                return Err(Fault::limit(span, format!("lists nest over {DEEPEST_NESTING} deep")));
+                return Err(Fault::limit(
+                    span,
+                    format!("lists nest over {DEEPEST_NESTING} deep"),
+                ));
             }
             Token::Open => {
                 open.push((items.len(), span));
                 continue;
             }
             Token::Close => {
-                let (first, opening) = open.pop().ok_or_else(|| Fault::malformed(span, "no list to close"))?;
+                let (first, opening) = open
+                    .pop()
+                    .ok_or_else(|| Fault::malformed(span, "no list to close"))?;
                 span.start = opening.start;
                 Body::List(items.drain(first..).collect())
             }
@@ -71,15 +79,27 @@ impl Sexp {
     }
 
     pub fn as_atom(&self) -> Option<&Arc<str>> {
-        if let Body::Atom(atom) = &self.body { Some(atom) } else { None }
+        if let Body::Atom(atom) = &self.body {
+            Some(atom)
+        } else {
+            None
+        }
     }
 
     pub fn as_text(&self) -> Option<&Arc<str>> {
-        if let Body::Text(text) = &self.body { Some(text) } else { None }
+        if let Body::Text(text) = &self.body {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_list(&self) -> Option<&[Sexp]> {
-        if let Body::List(items) = &self.body { Some(items) } else { None }
+        if let Body::List(items) = &self.body {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     pub fn atom(&self) -> Result<&Arc<str>> {
@@ -87,7 +107,8 @@ impl Sexp {
     }
 
     pub fn text(&self) -> Result<&Arc<str>> {
-        self.as_text().ok_or_else(|| self.fault("expected a string"))
+        self.as_text()
+            .ok_or_else(|| self.fault("expected a string"))
     }
 
     pub fn list(&self) -> Result<&[Sexp]> {
@@ -95,18 +116,25 @@ impl Sexp {
     }
 
     pub fn number(&self) -> Result<u32> {
-        self.atom()?.parse().map_err(|_| self.fault("expected a number"))
+        self.atom()?
+            .parse()
+            .map_err(|_| self.fault("expected a number"))
     }
 
     /// The name that a list starts with, and the rest of the list.
     pub fn call(&self) -> Result<(&str, &[Sexp])> {
-        let (head, rest) = self.list()?.split_first().ok_or_else(|| self.fault("this list is empty"))?;
+        let (head, rest) = self
+            .list()?
+            .split_first()
+            .ok_or_else(|| self.fault("this list is empty"))?;
         Ok((head.atom()?, rest))
     }
 
     /// The first `N` items of a list, and the rest. `shape` tells the reader what was expected.
     pub fn parts<const N: usize>(&self, shape: &str) -> Result<(&[Sexp; N], &[Sexp])> {
-        self.list()?.split_first_chunk().ok_or_else(|| self.fault(format!("expected {shape}")))
+        self.list()?
+            .split_first_chunk()
+            .ok_or_else(|| self.fault(format!("expected {shape}")))
     }
 
     /// The items after `keyword`, if this is a list that starts with it.
@@ -126,7 +154,9 @@ impl<'a> Clauses<'a> {
             let (keyword, _) = item.call()?;
             if keyword != "when" && !allowed.contains(&keyword) {
                 let help = format!("this entry takes `when`, `{}`", allowed.join("`, `"));
-                return Err(item.fault(format!("unknown clause `{keyword}`")).with_help(help));
+                return Err(item
+                    .fault(format!("unknown clause `{keyword}`"))
+                    .with_help(help));
             }
         }
         Ok(Self(items))
@@ -138,6 +168,9 @@ impl<'a> Clauses<'a> {
 
     /// The items of every clause with this keyword.
     pub fn items(self, keyword: &str) -> impl Iterator<Item = &'a Sexp> {
-        self.0.iter().filter_map(move |item| item.clause(keyword)).flatten()
+        self.0
+            .iter()
+            .filter_map(move |item| item.clause(keyword))
+            .flatten()
     }
 }

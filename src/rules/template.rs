@@ -37,24 +37,42 @@ fn row(sexp: &Sexp) -> &[Sexp] {
 
 impl Entry {
     fn frames(&self) -> impl Iterator<Item = &Frame> {
-        std::iter::successors(self.scope.as_deref(), |scope| scope.outer.as_deref()).map(|scope| &scope.frame)
+        std::iter::successors(self.scope.as_deref(), |scope| scope.outer.as_deref())
+            .map(|scope| &scope.frame)
     }
 
     /// Another entry in the same surroundings.
     pub fn beside(&self, source: &Sexp) -> Entry {
-        Entry { source: source.clone(), scope: self.scope.clone() }
+        Entry {
+            source: source.clone(),
+            scope: self.scope.clone(),
+        }
     }
 
     fn within(&self, frame: Frame) -> Entry {
-        let scope = Some(Arc::new(Scope { frame, outer: self.scope.clone() }));
-        Entry { source: self.source.clone(), scope }
+        let scope = Some(Arc::new(Scope {
+            frame,
+            outer: self.scope.clone(),
+        }));
+        Entry {
+            source: self.source.clone(),
+            scope,
+        }
     }
 
     fn cell(&self, name: &str) -> Option<&Sexp> {
         self.frames().find_map(|frame| {
-            let Frame::Row { names, cells } = frame else { return None };
-            let column = row(names).iter().position(|n| n.as_atom().is_some_and(|n| &**n == name))?;
-            Some(if names.as_atom().is_some() { cells } else { &row(cells)[column] })
+            let Frame::Row { names, cells } = frame else {
+                return None;
+            };
+            let column = row(names)
+                .iter()
+                .position(|n| n.as_atom().is_some_and(|n| &**n == name))?;
+            Some(if names.as_atom().is_some() {
+                cells
+            } else {
+                &row(cells)[column]
+            })
         })
     }
 
@@ -78,14 +96,27 @@ impl Entry {
             Frame::Condition(condition) => Some(condition),
             Frame::Row { .. } => None,
         });
-        let own = self.source.list()?.iter().filter_map(|item| item.clause("when")).flatten();
-        around.chain(own).map(|condition| self.fill(condition)).collect()
+        let own = self
+            .source
+            .list()?
+            .iter()
+            .filter_map(|item| item.clause("when"))
+            .flatten();
+        around
+            .chain(own)
+            .map(|condition| self.fill(condition))
+            .collect()
     }
 
     /// Replaces each `$name` and `${name}` in `sexp` by its cell.
     pub fn fill(&self, sexp: &Sexp) -> Result<Sexp> {
         let body = match &sexp.body {
-            Body::List(items) => Body::List(items.iter().map(|item| self.fill(item)).collect::<Result<_>>()?),
+            Body::List(items) => Body::List(
+                items
+                    .iter()
+                    .map(|item| self.fill(item))
+                    .collect::<Result<_>>()?,
+            ),
             Body::Atom(text) | Body::Text(text) if !text.contains('$') => return Ok(sexp.clone()),
             Body::Text(text) => Body::Text(self.fill_text(text, sexp)?.into()),
             Body::Atom(atom) => match atom.strip_prefix('$').and_then(|name| self.cell(name)) {
@@ -93,19 +124,30 @@ impl Entry {
                 None => Body::Atom(self.fill_text(atom, sexp)?.into()),
             },
         };
-        Ok(Sexp { body, span: sexp.span })
+        Ok(Sexp {
+            body,
+            span: sexp.span,
+        })
     }
 
     pub fn fill_text<'a>(&self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
-        let Some((before, after)) = text.split_once('$') else { return Ok(text.into()) };
+        let Some((before, after)) = text.split_once('$') else {
+            return Ok(text.into());
+        };
         let mut filled = String::from(before);
         for piece in after.split('$') {
-            let braced = piece.strip_prefix('{').and_then(|inner| inner.split_once('}'));
-            let end = piece.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(piece.len());
+            let braced = piece
+                .strip_prefix('{')
+                .and_then(|inner| inner.split_once('}'));
+            let end = piece
+                .find(|c: char| !c.is_ascii_alphanumeric())
+                .unwrap_or(piece.len());
             let (name, rest) = braced.unwrap_or(piece.split_at(end));
             match self.cell(name).map(|cell| &cell.body) {
                 Some(Body::Atom(cell) | Body::Text(cell)) => filled.push_str(cell),
-                Some(Body::List(_)) => return Err(at.fault(format!("`${name}` is a list, and must stand alone"))),
+                Some(Body::List(_)) => {
+                    return Err(at.fault(format!("`${name}` is a list, and must stand alone")));
+                }
                 None => return Err(at.fault(format!("no `for` binds `${name}`"))),
             }
             filled.push_str(rest);
@@ -133,7 +175,13 @@ impl Expander {
             self.tables.insert(name.atom()?.clone(), rows.to_vec());
             return Ok(());
         }
-        self.unroll(Entry { source: item, scope: None }, entries)
+        self.unroll(
+            Entry {
+                source: item,
+                scope: None,
+            },
+            entries,
+        )
     }
 
     pub fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>) -> Result<()> {
@@ -143,21 +191,29 @@ impl Expander {
                 let ([_, names, table], body) = source.parts("(for NAMES ROWS ENTRY...)")?;
                 let table = entry.fill(table)?;
                 let rows = match table.as_atom() {
-                    Some(name) => self.tables.get(name).ok_or_else(|| table.fault("no table has this name"))?,
+                    Some(name) => self
+                        .tables
+                        .get(name)
+                        .ok_or_else(|| table.fault("no table has this name"))?,
                     None => table.list()?,
                 };
                 for cells in rows {
                     if row(cells).len() < row(names).len() {
                         return Err(cells.fault("this row has too few cells"));
                     }
-                    let inner = entry.within(Frame::Row { names: names.clone(), cells: cells.clone() });
-                    body.iter().try_for_each(|item| self.unroll(inner.beside(item), entries))?;
+                    let inner = entry.within(Frame::Row {
+                        names: names.clone(),
+                        cells: cells.clone(),
+                    });
+                    body.iter()
+                        .try_for_each(|item| self.unroll(inner.beside(item), entries))?;
                 }
             }
             "when" => {
                 let ([_, condition], body) = source.parts("(when CONDITION ENTRY...)")?;
                 let inner = entry.within(Frame::Condition(condition.clone()));
-                body.iter().try_for_each(|item| self.unroll(inner.beside(item), entries))?;
+                body.iter()
+                    .try_for_each(|item| self.unroll(inner.beside(item), entries))?;
             }
             _ => entries.push(entry),
         }

@@ -45,6 +45,8 @@ pub struct Family {
     pub architecture: &'static str,
     pub default_triple: &'static str,
     pub default_cpu: &'static str,
+    /// How the names of its cpus start.
+    pub cpu_prefix: &'static str,
     pub data_layout: &'static str,
     /// How the names of its intrinsics start.
     pub intrinsic_prefix: &'static str,
@@ -87,8 +89,18 @@ pub trait Backend: Sync {
     fn registers(&self, job: Job) -> Option<RegisterFile>;
 
     /// Finishes the function, with its frame and its packets or waits, and prints it.
-    fn print_function(&self, job: Job, signature: &Signature, code: machine::Function) -> Result<String>;
+    fn print_function(
+        &self,
+        job: Job,
+        signature: &Signature,
+        code: machine::Function,
+    ) -> Result<String>;
 
     /// The whole file: its header, the module's variables, and the printed functions in order.
-    fn print_module(&self, target: &Target, module: &ir::Module, functions: &[String]) -> Result<String>;
+    fn print_module(
+        &self,
+        target: &Target,
+        module: &ir::Module,
+        functions: &[String],
+    ) -> Result<String>;
 }

@@ -1,0 +1,5 @@
+use super::{Function, RegisterFile};
+
+pub fn allocate(_: &mut Function, _: &RegisterFile) -> Result<(), String> {
+    todo!()
+}

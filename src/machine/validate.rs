@@ -1,0 +1,5 @@
+use super::Function;
+
+pub fn validate(_: &Function) -> Result<(), String> {
+    todo!()
+}

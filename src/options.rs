@@ -1,0 +1,51 @@
+//! What a caller may ask of a compilation.
+
+/// How hard the compiler searches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// No saturation: each operation gets its plain lowering.
+    O0,
+    /// A small budget.
+    O1,
+    /// The usual budget.
+    #[default]
+    O2,
+    /// A large budget.
+    O3,
+}
+
+/// The stage whose result is printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The IR as it was parsed.
+    Ir,
+    /// Scalar operations, after branches have become selects.
+    Prepared,
+    /// The classes of the saturated e-graph.
+    Saturated,
+    /// The extracted instructions, with virtual registers.
+    Selected,
+    /// The same, scheduled and with registers allocated.
+    Allocated,
+    /// The target's assembly.
+    #[default]
+    Assembly,
+}
+
+/// What the options leave open is taken from the file.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// `amdgpu`, `hexagon`, `nvptx`, an architecture of llc's `-march`, or a cpu.
+    pub target: Option<String>,
+    /// As llc's `-mtriple`.
+    pub triple: Option<String>,
+    /// As llc's `-mcpu`.
+    pub cpu: Option<String>,
+    /// As llc's `-mattr`: each is `+name` or `-name`.
+    pub features: Vec<String>,
+    pub level: Level,
+    pub emit: Stage,
+}
