@@ -10,6 +10,7 @@ mod options;
 mod pipeline;
 mod rules;
 mod target;
+mod verify;
 
 pub use error::{Error, ErrorKind};
 pub use options::{Level, Options, Stage};

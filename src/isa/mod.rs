@@ -2,6 +2,7 @@
 //! that library which holds on one cpu under one function's modes.
 
 pub mod abi;
+mod check;
 mod costs;
 mod features;
 mod form;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::FxHashMap;
 
+pub use check::named_features;
 pub use costs::{Cost, CostModel};
 pub use features::Features;
 pub use form::{Carrier, Form, Resources};

@@ -28,6 +28,10 @@ impl Word {
         self.bits as u64
     }
 
+    pub fn is_zero(self) -> bool {
+        self.bits == 0
+    }
+
     fn signed(self) -> i128 {
         (self.bits << (128 - self.width)) as i128 >> (128 - self.width)
     }
@@ -69,7 +73,8 @@ impl Choices {
         false
     }
 
-    fn pick(&mut self, options: usize) -> usize {
+    /// One of this many options.
+    pub fn pick(&mut self, options: usize) -> usize {
         if self.position == self.path.len() {
             self.path.push((0, options));
         }
@@ -94,6 +99,11 @@ pub struct Concrete {
 }
 
 impl Concrete {
+    /// Flips every bit, also of a word wider than 64.
+    pub fn invert(&self, word: Word) -> Word {
+        Word::wrapping(word.width, !word.bits)
+    }
+
     pub fn apply(&mut self, mode: Mode, operator: Operator, args: &[u64]) -> u64 {
         let types = operator.operands();
         let words: SmallVec<[Word; 4]> = args

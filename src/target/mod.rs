@@ -26,7 +26,7 @@ macro_rules! source {
 }
 use source;
 
-const SHARED_RULES: &[Source] = &[
+pub const SHARED_RULES: &[Source] = &[
     source!("prelude.rules"),
     source!("import.rules"),
     source!("bits.rules"),

@@ -1,0 +1,15 @@
+//! Shows that rules are sound.
+//!
+//! Each rule at each type becomes a [`claim::Claim`] under each mode where it can fire. Every claim
+//! is tried on edge and random inputs.
+
+mod claim;
+mod counterexample;
+mod inputs;
+mod modes;
+mod partial;
+mod term;
+mod trial;
+
+#[cfg(test)]
+mod soundness;
