@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod error;
+mod facts;
 mod ir;
 mod isa;
 mod machine;
