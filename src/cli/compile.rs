@@ -1,0 +1,79 @@
+//! The command without a subcommand: one file of IR to one file of assembly.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use eopt::{Level, Stage};
+
+use super::target::TargetArguments;
+use super::times::Times;
+use super::{Failure, files};
+
+#[derive(Args)]
+#[group(id = "compile")]
+pub struct Arguments {
+    /// LLVM IR as text, or - for standard input
+    #[arg(required = true)]
+    file: Option<PathBuf>,
+    /// Where to write, or - for standard output
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// How hard to search: 0 to 3
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level)]
+    level: Level,
+    /// The stage whose result is written
+    #[arg(long, value_name = "STAGE", default_value = "assembly")]
+    emit: Emit,
+    /// Print the time of each stage on standard error
+    #[arg(long)]
+    time_passes: bool,
+    #[command(flatten)]
+    target: TargetArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    Ir,
+    Prepared,
+    Saturated,
+    Selected,
+    Allocated,
+    Assembly,
+}
+
+impl From<Emit> for Stage {
+    fn from(emit: Emit) -> Self {
+        match emit {
+            Emit::Ir => Self::Ir,
+            Emit::Prepared => Self::Prepared,
+            Emit::Saturated => Self::Saturated,
+            Emit::Selected => Self::Selected,
+            Emit::Allocated => Self::Allocated,
+            Emit::Assembly => Self::Assembly,
+        }
+    }
+}
+
+fn level(text: &str) -> Result<Level, &'static str> {
+    match text {
+        "0" => Ok(Level::O0),
+        "1" => Ok(Level::O1),
+        "2" => Ok(Level::O2),
+        "3" => Ok(Level::O3),
+        _ => Err("the levels are 0, 1, 2 and 3"),
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let mut options = arguments.target.into_options();
+    options.level = arguments.level;
+    options.emit = arguments.emit.into();
+    let input = files::read(&arguments.file.expect("clap asks for the file"))?;
+
+    let times = arguments.time_passes.then(Times::start);
+    let compiled = eopt::compile(&input.name, &input.text, &options);
+    if let Some(times) = times {
+        times.print();
+    }
+    files::write(&arguments.output, &compiled?)
+}

@@ -1,0 +1,102 @@
+//! Reads the input and writes the output. `-` is the standard stream.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use super::{Failure, Status};
+
+/// Raw bitcode, and bitcode in its wrapper.
+const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+pub struct Input {
+    /// What errors call the file.
+    pub name: String,
+    pub text: String,
+}
+
+pub fn read(path: &Path) -> Result<Input, Failure> {
+    let (name, bytes) = if path == "-" {
+        let mut bytes = Vec::new();
+        let outcome = io::stdin().read_to_end(&mut bytes);
+        ("<stdin>".to_owned(), outcome.map(|_| bytes))
+    } else {
+        (path.display().to_string(), fs::read(path))
+    };
+    let bytes = bytes
+        .map_err(|error| Failure::new(Status::Files, format!("cannot read {name}: {error}")))?;
+    if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
+        let message = format!("{name} is LLVM bitcode, and eopt reads text");
+        let help = format!("llvm-dis {} -o - | eopt -", path.display());
+        return Err(Failure::new(Status::Unsupported, message).with_help(help));
+    }
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        Failure::new(Status::Wrong, format!("{name}:{line}: this is not UTF-8"))
+    })?;
+    Ok(Input { name, text })
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
+    let (name, outcome) = if path == "-" {
+        let mut stdout = io::stdout().lock();
+        let outcome = stdout.write_all(text.as_bytes());
+        (
+            "standard output".into(),
+            outcome.and_then(|()| stdout.flush()),
+        )
+    } else {
+        (path.to_string_lossy(), write_file(path, text))
+    };
+    match outcome {
+        // A reader such as `head` closes the pipe when it has all that it wants.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+            Status::Files,
+            format!("cannot write {name}: {error}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(old) if old.is_file() => replace(path, &old, text),
+        // A device, a pipe or a link has to stay what it is.
+        Ok(_) => fs::write(path, text),
+        Err(_) => {
+            let outcome = File::create_new(path)?.write_all(text.as_bytes());
+            outcome.inspect_err(|_| _ = fs::remove_file(path))
+        }
+    }
+}
+
+/// Writes beside the file and renames, so that a full disk leaves the old text.
+fn replace(path: &Path, old: &Metadata, text: &str) -> io::Result<()> {
+    // A rename would pass over the file's own permissions.
+    File::options().write(true).open(path)?;
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let sibling = NamedTempFile::new_in(folder).ok();
+    let Some(mut new) = sibling.filter(|new| can_stand_in(new.as_file(), old)) else {
+        return fs::write(path, text);
+    };
+    new.write_all(text.as_bytes())?;
+    new.as_file().set_permissions(old.permissions())?;
+    new.persist(path)?;
+    Ok(())
+}
+
+/// Whether a rename keeps the old file's owner, and parts it from no other name.
+#[cfg(unix)]
+fn can_stand_in(new: &File, old: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let owner = |file: &Metadata| (file.uid(), file.gid());
+    old.nlink() == 1 && new.metadata().is_ok_and(|new| owner(&new) == owner(old))
+}
+
+#[cfg(not(unix))]
+fn can_stand_in(_: &File, _: &Metadata) -> bool {
+    true
+}

@@ -1,0 +1,101 @@
+//! Arguments come in, and files, reports and an exit code go out. Each subcommand has a file.
+
+mod compile;
+mod files;
+mod llc;
+mod target;
+mod times;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use eopt::ErrorKind;
+
+/// Compiles LLVM IR to AMDGPU, Hexagon or NVPTX assembly
+#[derive(Parser)]
+#[command(
+    name = "eopt",
+    version,
+    after_help = EXIT_CODES,
+    args_override_self = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true,
+    disable_help_subcommand = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: compile::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  success
+  1  the input is malformed
+  2  the options are wrong
+  3  the input is valid, but unsupported or over a limit
+  4  a file could not be read or written";
+
+#[derive(Clone, Copy)]
+enum Status {
+    Wrong = 1,
+    Usage = 2,
+    Unsupported = 3,
+    Files = 4,
+}
+
+/// Why a command stopped: what goes to standard error, and the exit code.
+struct Failure {
+    status: Status,
+    report: String,
+}
+
+impl Failure {
+    fn new(status: Status, message: impl std::fmt::Display) -> Self {
+        Self {
+            status,
+            report: format!("error: {message}"),
+        }
+    }
+
+    fn with_help(mut self, help: impl std::fmt::Display) -> Self {
+        self.report += &format!("\n  = help: {help}");
+        self
+    }
+}
+
+impl From<eopt::Error> for Failure {
+    fn from(error: eopt::Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Malformed => Status::Wrong,
+            ErrorKind::Usage => Status::Usage,
+            _ => Status::Unsupported,
+        };
+        Self {
+            status,
+            report: error.to_string(),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(llc::with_two_dashes(std::env::args_os()));
+    let outcome = match cli.command {
+        None => compile::run(cli.compile),
+        Some(command) => match command {},
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            // With standard error closed, the exit code is all that is left to say it.
+            _ = writeln!(std::io::stderr(), "{}", failure.report);
+            ExitCode::from(failure.status as u8)
+        }
+    }
+}
