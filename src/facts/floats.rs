@@ -1,7 +1,8 @@
 //! What is known of a value as a float.
 
+use super::ints::Half;
 use super::{Ints, Range, Word};
-use crate::meaning::{Format, class};
+use crate::meaning::{Format, Op, class};
 
 /// The classes of `llvm.is.fpclass` that may occur, and the range of the numbers.
 ///
@@ -70,28 +71,25 @@ impl<W: Word> Floats<W> {
         }
     }
 
-    /// The floats whose bits meet these facts.
+    /// The floats whose bits meet these facts. They are tidy.
     pub fn of_ints(format: Format, ints: Ints<W>) -> Self {
         let constant = |bits: u64| ints.ones.like(bits);
+        let (infinity, nan) = (constant(format.infinity()), constant(format.nan()));
         let quiet_bit = constant(format.least_normal() >> 1);
-        let of_half = |occurs: W, range: Range<W>| {
-            let sizes = range.map(|end| end & !end.sign());
-            let reaches = |low: u64, high: u64| {
-                !sizes
-                    .meet(Range::new(constant(low), constant(high)), false)
-                    .is_empty(false)
-            };
-            let signals = reaches(format.infinity() + 1, format.nan() - 1)
+        let of_half = |half: Half<W>| {
+            let Range { low, high } = half.range.map(|end| end & !end.sign());
+            let signals = infinity.below(high, false)
+                & low.below(nan, false)
                 & (ints.ones & quiet_bit).is_zero();
-            let quiet = reaches(format.nan(), u64::MAX) & (ints.zeros & quiet_bit).is_zero();
-            Self::of_ranks(format, sizes)
+            let quiet = nan.at_most(high, false) & (ints.zeros & quiet_bit).is_zero();
+            Self::of_ranks(format, Range::new(low, high))
+                .cut_classes()
                 .with(class::SIGNALLING, signals)
                 .with(class::QUIET, quiet)
-                .without(class::ALL, !occurs)
-                .tidy()
+                .without(class::ALL, !half.occurs)
         };
-        let [positive, negative] = ints.halves().map(|half| of_half(half.occurs, half.range));
-        positive.join(negative.negate())
+        let [positive, negative] = ints.halves();
+        of_half(positive).join(of_half(negative).negate())
     }
 
     /// The bits of these floats. A NaN's sign and payload are unknown.
@@ -113,6 +111,23 @@ impl<W: Word> Floats<W> {
             (self.may_be(class::NUMBER), numbers),
             (self.may_be(class::NAN), nans),
         )
+    }
+
+    /// Whether the float with these bits is one of those described.
+    pub fn contains(self, bits: W) -> W {
+        let (size, place) = (bits & !bits.sign(), rank(bits));
+        let quiet = bits.like(self.format.nan()).at_most(size, false);
+        let as_nan = quiet.select(self.may_be(class::QUIET), self.may_be(class::SIGNALLING));
+        let as_number = |so_far: W, (class, low, high): (u16, u64, u64)| {
+            let in_class = Range::new(bits.like(low), bits.like(high)).contains(place, true);
+            in_class.select(
+                self.may_be(class) & self.ranks.contains(place, true),
+                so_far,
+            )
+        };
+        number_classes(self.format)
+            .into_iter()
+            .fold(as_nan, as_number)
     }
 
     #[inline]
@@ -173,10 +188,7 @@ impl<W: Word> Floats<W> {
 
     #[inline]
     pub fn negate(self) -> Self {
-        let numbers = self
-            .classes
-            .extract(2, 8)
-            .unary(crate::meaning::Op::Bitreverse);
+        let numbers = self.classes.extract(2, 8).unary(Op::Bitreverse);
         Self {
             classes: numbers.concat(self.classes.extract(0, 2)),
             ranks: self.ranks.complement(),
@@ -184,22 +196,58 @@ impl<W: Word> Floats<W> {
         }
     }
 
+    /// Drops the classes of numbers that lie outside the range.
+    #[inline(always)]
+    fn cut_classes(self) -> Self {
+        let infinity = self.ranks.low.like(self.format.infinity());
+        let ranks = self.ranks.meet(Range::new(!infinity, infinity), true);
+        let (first, last) = (self.class_of(ranks.low), self.class_of(ranks.high));
+        let spanned = ranks
+            .is_empty(true)
+            .select(first.like(0), last + last - first);
+        Self {
+            classes: self.classes & (spanned | first.like(class::NAN.into())),
+            ranks,
+            ..self
+        }
+    }
+
+    /// The class of the number of this rank.
+    #[inline(always)]
+    fn class_of(self, rank: W) -> W {
+        let negative = rank.is_negative();
+        let size = negative.select(!rank, rank);
+        let reaches = |least: u64| {
+            rank.like(least)
+                .at_most(size, false)
+                .extend(CLASS_COUNT, false)
+        };
+        let steps =
+            reaches(1) + reaches(self.format.least_normal()) + reaches(self.format.infinity());
+        negative.select(
+            steps.like(class::NEGATIVE_ZERO.into()) >> steps,
+            steps.like(class::POSITIVE_ZERO.into()) << steps,
+        )
+    }
+
+    /// The least rank of any class that may occur.
+    #[inline(always)]
+    fn least_of_classes(self) -> W {
+        let mut least = self.ranks.low.like(self.format.infinity());
+        for (class, low, _) in number_classes(self.format).into_iter().rev() {
+            least = self.may_be(class).select(least.like(low), least);
+        }
+        least
+    }
+
     /// The same floats, with the classes and the range cut down to each other.
     pub fn tidy(self) -> Self {
-        let constant = |bits: u64| self.ranks.low.like(bits);
-        let infinity = constant(self.format.infinity());
-        let mut tidy = Self {
-            ranks: Range::new(infinity, !infinity),
-            ..self
-        };
-        for (class, low, high) in number_classes(self.format) {
-            let part = self
-                .ranks
-                .meet(Range::new(constant(low), constant(high)), true);
-            let occurs = self.may_be(class) & !part.is_empty(true);
-            tidy = tidy.without(class, !occurs);
-            tidy.ranks = Range::choose(occurs, tidy.ranks.join(part, true), tidy.ranks);
+        let cut = self.cut_classes();
+        let of_classes = Range::new(cut.least_of_classes(), !cut.negate().least_of_classes());
+        let ranks = cut.ranks.meet(of_classes, true);
+        Self {
+            ranks: Range::choose(cut.may_be(class::NUMBER), ranks, of_classes),
+            ..cut
         }
-        tidy
     }
 }

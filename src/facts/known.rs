@@ -8,7 +8,7 @@ use crate::meaning::{Format, Lane, Mode, Op, Operator, Shape, Ty, class};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Known<W> {
     pub ints: Ints<W>,
-    /// True of every lane, when the value is read as floats of this format.
+    /// True of every lane, when the value is read as floats of this format. It is tidy.
     pub floats: Option<Floats<W>>,
 }
 
@@ -57,14 +57,17 @@ impl<W: Word> Known<W> {
 
     /// What holds of every lane, when the value is read as floats of `format`. It is tidy.
     pub fn as_floats(self, format: Format) -> Floats<W> {
-        let of_bits = lanes(self.ints, format.bits())
+        match self.floats {
+            Some(floats) if floats.format == format => floats,
+            _ => self.bits_as_floats(format),
+        }
+    }
+
+    fn bits_as_floats(self, format: Format) -> Floats<W> {
+        lanes(self.ints, format.bits())
             .map(|lane| Floats::of_ints(format, lane))
             .reduce(Floats::join)
-            .expect("a value has lanes");
-        match self.floats {
-            Some(floats) if floats.format == format => floats.meet(of_bits).tidy(),
-            _ => of_bits,
-        }
+            .expect("a value has lanes")
     }
 
     /// Each view met with its like, and no more. Of two float formats, the wider is kept.
@@ -82,10 +85,23 @@ impl<W: Word> Known<W> {
 
     /// The same values, with each view sharpened by the others.
     pub fn tidy(self) -> Self {
-        match self.format() {
-            Some(format) => Self::of_both(self.ints, self.as_floats(format)),
+        match self.floats {
+            Some(floats) => {
+                Self::of_both(self.ints, floats.meet(self.bits_as_floats(floats.format)))
+            }
             None => Self::of_ints(self.ints),
         }
+    }
+
+    pub fn contains(self, value: W) -> W {
+        let mut holds = self.ints.contains(value);
+        if let Some(floats) = self.floats {
+            let width = floats.format.bits();
+            for low in (0..value.width()).step_by(width as usize) {
+                holds = holds & floats.contains(value.extract(low, width));
+            }
+        }
+        holds
     }
 
     /// Whether one of the views allows no value.

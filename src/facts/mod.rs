@@ -69,6 +69,11 @@ impl Facts {
         (low == high && self.width > 0).then_some(low)
     }
 
+    /// Whether the value may have these bits.
+    pub fn allows(&self, bits: u64) -> bool {
+        self.load().contains(Plain::new(self.width, bits)).holds()
+    }
+
     /// What holds when both do. If they contradict each other, this is `self`.
     pub fn meet(&self, other: &Facts) -> Facts {
         self.consistent_meet(other).unwrap_or(*self)

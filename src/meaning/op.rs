@@ -45,7 +45,6 @@ macro_rules! operations {
         }
 
         impl Op {
-            #[cfg(test)]
             pub const ALL: &[Op] = &[$(Op::$variant,)*];
 
             pub fn name(self) -> &'static str {

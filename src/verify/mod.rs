@@ -5,6 +5,7 @@
 
 mod claim;
 mod counterexample;
+mod facts;
 mod inputs;
 mod modes;
 mod partial;
