@@ -79,7 +79,7 @@ pub trait Domain {
     /// A constant as wide as `like`.
     fn like(&mut self, like: Self::Value, bits: u64) -> Self::Value {
         let width = self.width(like);
-        self.constant(width, bits & mask(width))
+        self.constant(width, bits & mask(width.min(64)))
     }
 
     fn with(&mut self, op: BitOp, a: Self::Value, bits: u64) -> Self::Value {
