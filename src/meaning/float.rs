@@ -227,15 +227,18 @@ impl Floats {
         self.finish(d, result, args)
     }
 
-    /// Flushes a result, and frees a NaN to be any quiet NaN or, if the mode allows, one of `args`.
+    /// Flushes a result, and frees a NaN to be any quiet NaN or, if the mode allows, one of `args`
+    /// with either sign.
     pub fn finish<D: Domain>(self, d: &mut D, result: D::Value, args: &[D::Value]) -> D::Value {
         let (nan, flushed) = (self.is_nan(d, result), self.read(d, result));
         let mut result = d.quiet_nan_if(nan, self.format, flushed);
         for &arg in args.iter().filter(|_| !self.mode.quiets) {
             let signals = self.signals(d, arg);
             let passes = d.and(nan, signals);
-            let passed = d.select(passes, arg, result);
-            result = d.either(result, passed);
+            for signed in [arg, self.negate(d, arg)] {
+                let passed = d.select(passes, signed, result);
+                result = d.either(result, passed);
+            }
         }
         result
     }
