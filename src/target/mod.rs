@@ -34,6 +34,7 @@ pub const SHARED_RULES: &[Source] = &[
     source!("float.rules"),
     source!("minmax.rules"),
     source!("lower.rules"),
+    source!("lower-float.rules"),
 ];
 
 pub static FAMILIES: [&Family; 3] = [&amdgpu::FAMILY, &hexagon::FAMILY, &nvptx::FAMILY];
