@@ -19,6 +19,8 @@ pub use check::named_features;
 pub use costs::{Cost, CostModel};
 pub use features::Features;
 pub use form::{Carrier, Form, Resources};
+#[cfg(test)]
+pub use instruction::OperandSpec;
 pub use instruction::{Encoding, Instruction};
 pub use intrinsic::Intrinsic;
 pub use library::{Library, Source};

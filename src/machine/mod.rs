@@ -1,6 +1,7 @@
 //! Machine code. It comes in with virtual registers and no phis, and goes out scheduled and allocated.
 
 mod allocate;
+mod assign;
 mod coalesce;
 mod dependence;
 mod liveness;
@@ -8,6 +9,10 @@ mod print;
 mod registers;
 mod schedule;
 mod spill;
+#[cfg(test)]
+mod tests;
+mod tidy;
+mod timeline;
 mod validate;
 
 use std::sync::Arc;
@@ -96,6 +101,15 @@ pub struct Operand {
     pub form: Option<Arc<Form>>,
 }
 
+impl Operand {
+    fn reg_mut(&mut self) -> Option<&mut Reg> {
+        match &mut self.value {
+            Value::Reg(reg) => Some(reg),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Kind {
     /// Defines the result, if any, and then the temps. Its operands are the instruction's.
@@ -157,12 +171,42 @@ impl Inst {
     }
 
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
-        self.operands
-            .iter_mut()
-            .filter_map(|operand| match &mut operand.value {
-                Value::Reg(reg) => Some(reg),
-                _ => None,
-            })
+        self.operands.iter_mut().filter_map(Operand::reg_mut)
+    }
+
+    /// The registers that this defines, and then those that it uses.
+    pub fn registers(&self) -> impl Iterator<Item = Reg> {
+        self.defs.iter().copied().chain(self.uses())
+    }
+
+    pub fn registers_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
+        let uses = self.operands.iter_mut().filter_map(Operand::reg_mut);
+        self.defs.iter_mut().chain(uses)
+    }
+
+    /// The register that this reads and then overwrites.
+    pub fn tied(&self) -> Option<Reg> {
+        match self.operands[self.instruction()?.tied?].value {
+            Value::Reg(reg) => Some(reg),
+            _ => None,
+        }
+    }
+
+    /// The results and temps that may share no unit with an operand.
+    pub fn early_defs(&self) -> &[Reg] {
+        match self.instruction() {
+            Some(own) if own.writes_early => &self.defs,
+            Some(own) => &self.defs[self.defs.len() - own.temps.len()..],
+            None => &[],
+        }
+    }
+
+    /// Whether this gives one result, which is the same wherever it runs.
+    pub fn is_constant(&self) -> bool {
+        match &self.kind {
+            Kind::Isa(own) => !own.effect && self.defs.len() == 1 && self.uses().next().is_none(),
+            kind => matches!(kind, Kind::Read(Place::Argument { .. })),
+        }
     }
 
     /// The destination and the source, if this is a copy.
@@ -210,6 +254,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// A guess at how often the block runs in one call.
+    pub fn frequency(&self) -> f32 {
+        8f32.powi(self.loop_depth.min(8) as i32)
+    }
+
     pub fn successors(&self) -> SmallVec<[usize; 2]> {
         match self.insts.last().map(|inst| &inst.kind) {
             Some(&Kind::Jump(to)) => SmallVec::from_slice(&[to]),

@@ -48,6 +48,21 @@ impl RegisterFile {
         (width.div_ceil(32) as u8).max(self.layout(bank).least_units)
     }
 
+    pub fn alignment(&self, bank: Bank, size: usize) -> u16 {
+        if size > 1 {
+            self.layout(bank).pair_alignment.max(1)
+        } else {
+            1
+        }
+    }
+
+    /// Whether a value of the bank may take `size` units from `first` on.
+    pub fn offers(&self, bank: Bank, first: u16, size: usize) -> bool {
+        let order = &self.layout(bank).order;
+        first.is_multiple_of(self.alignment(bank, size))
+            && (first..).take(size).all(|unit| order.contains(&unit))
+    }
+
     /// The name of each unit of `reg`.
     pub fn units(&self, reg: Reg) -> impl Iterator<Item = Name> + use<> {
         (0..self.size(reg.bank, reg.width)).map(move |unit| reg.part(unit, 32).name)

@@ -1,0 +1,184 @@
+//! When each unit is live, and with which value.
+//!
+//! Instruction `i` of the function reads at point `2i`, and its results are there from `2i + 1`.
+//! Two units with the same value number at one point hold the same bits, so they may be one unit.
+
+use smallvec::SmallVec;
+
+use super::liveness::{Liveness, Numbering};
+use super::{Function, Inst};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Segment {
+    pub start: u32,
+    /// The first point after the segment.
+    pub end: u32,
+    /// What is held: a value number, or during assignment a register.
+    pub content: u32,
+}
+
+/// Segments in order, of which no two overlap.
+#[derive(Clone, Debug, Default)]
+pub struct Timeline(SmallVec<[Segment; 1]>);
+
+impl Timeline {
+    pub fn segments(&self) -> &[Segment] {
+        &self.0
+    }
+
+    fn span(&self, start: u32, end: u32) -> std::ops::Range<usize> {
+        let first = self.0.partition_point(|own| own.end <= start);
+        first..first + self.0[first..].partition_point(|own| own.start < end)
+    }
+
+    pub fn during(&self, start: u32, end: u32) -> &[Segment] {
+        &self.0[self.span(start, end)]
+    }
+
+    fn at(&self, point: u32) -> Option<u32> {
+        Some(self.during(point, point + 1).first()?.content)
+    }
+
+    /// The distance to the nearest segment that ends before `start` or starts after `end`.
+    pub fn clearance(&self, start: u32, end: u32) -> u32 {
+        let span = self.span(start, end);
+        let before = self.0[..span.start].last().map(|own| start - own.end);
+        let after = self.0.get(span.end).map(|own| own.start - end);
+        before.into_iter().chain(after).min().unwrap_or(u32::MAX)
+    }
+
+    /// Whether the two ever hold different contents at once.
+    pub fn conflicts(&self, other: &Self) -> bool {
+        if self.0.len() > other.0.len() {
+            return other.conflicts(self);
+        }
+        self.0.iter().any(|own| {
+            let others = other.during(own.start, own.end);
+            others.iter().any(|other| other.content != own.content)
+        })
+    }
+
+    /// Adds a segment that overlaps only those of its own content.
+    pub fn add(&mut self, mut new: Segment) {
+        let span = self.span(new.start, new.end);
+        for old in self.0.drain(span.clone()) {
+            new.start = new.start.min(old.start);
+            new.end = new.end.max(old.end);
+        }
+        self.0.insert(span.start, new);
+    }
+
+    pub fn absorb(&mut self, mut other: Self) {
+        if self.0.len() < other.0.len() {
+            std::mem::swap(self, &mut other);
+        }
+        other.0.into_iter().for_each(|segment| self.add(segment));
+    }
+
+    pub fn clear(&mut self, start: u32, end: u32) {
+        let span = self.span(start, end);
+        self.0.drain(span);
+    }
+
+    fn extend_to(&mut self, end: u32) {
+        let last = self.0.last_mut().expect("a unit is live where it is read");
+        last.end = end;
+    }
+
+    /// Starts a new content, which ends any other.
+    fn begin(&mut self, start: u32, end: u32, content: u32) {
+        match self.0.last_mut() {
+            Some(last) if last.start >= start => _ = self.0.pop(),
+            Some(last) => last.end = last.end.min(start),
+            None => {}
+        }
+        self.0.push(Segment {
+            start,
+            end,
+            content,
+        });
+    }
+}
+
+/// The timeline of each unit of the numbering.
+pub fn timelines(function: &Function, units: &Numbering) -> Vec<Timeline> {
+    let liveness = units.liveness(function);
+    let mut builder = Builder {
+        units,
+        lines: vec![Timeline::default(); units.count()],
+        values: 0,
+        block_ends: Vec::new(),
+    };
+    let mut point = 0;
+    for (index, block) in function.blocks.iter().enumerate() {
+        for &unit in &liveness.live_in[index] {
+            let value = builder.incoming(&liveness, unit);
+            let value = value.unwrap_or_else(|| builder.new_value());
+            builder.lines[unit].begin(point, point + 1, value);
+        }
+        for inst in &block.insts {
+            builder.step(inst, point);
+            point += 2;
+        }
+        for &unit in &liveness.live_out[index] {
+            builder.lines[unit].extend_to(point);
+        }
+        builder.block_ends.push(point);
+    }
+    builder.lines
+}
+
+struct Builder<'a> {
+    units: &'a Numbering<'a>,
+    lines: Vec<Timeline>,
+    values: u32,
+    /// Of the blocks that are done.
+    block_ends: Vec<u32>,
+}
+
+impl Builder<'_> {
+    fn new_value(&mut self) -> u32 {
+        self.values += 1;
+        self.values
+    }
+
+    /// The value of a unit at the start of the next block, if it is the same on every way there.
+    fn incoming(&self, liveness: &Liveness, unit: usize) -> Option<u32> {
+        let mut agreed = None;
+        for &predecessor in &liveness.predecessors[self.block_ends.len()] {
+            match self.block_ends.get(predecessor) {
+                Some(&end) => {
+                    let value = self.lines[unit].at(end - 1)?;
+                    if *agreed.get_or_insert(value) != value {
+                        return None;
+                    }
+                }
+                // The unit goes round this loop unchanged.
+                None if liveness.has_one_source(unit) => {}
+                None => return None,
+            }
+        }
+        agreed
+    }
+
+    fn step(&mut self, inst: &Inst, point: u32) {
+        let units = self.units;
+        for unit in units.reads(inst) {
+            self.lines[unit].extend_to(point + 1);
+        }
+        let sources = inst.as_copy().filter(|(to, from)| to.bank == from.bank);
+        let sources = sources.into_iter().flat_map(|(_, from)| units.of(from));
+        let copied: SmallVec<[Option<u32>; 2]> =
+            sources.map(|unit| self.lines[unit].at(point)).collect();
+        for (index, unit) in units.writes(inst).enumerate() {
+            let is_early = inst
+                .early_defs()
+                .iter()
+                .any(|&def| units.of(def).contains(&unit));
+            let start = if is_early { point } else { point + 1 };
+            let value = copied.get(index).copied().flatten();
+            let value = value.unwrap_or_else(|| self.new_value());
+            self.lines[unit].begin(start, point + 2, value);
+        }
+    }
+}
