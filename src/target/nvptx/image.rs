@@ -1,0 +1,191 @@
+//! A variable's initialiser comes in, and its bytes and the addresses among them go out.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Fault, Result, Span};
+use crate::ir::{Cast, DataLayout, GlobalId, Opcode, Operand, Type, Value};
+use crate::meaning::sign_extend;
+
+/// How far into a variable anything but zeros may lie.
+const MOST_BYTES: u64 = 1 << 28;
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub global: GlobalId,
+    pub offset: i64,
+    /// The address space that the address is in.
+    pub space: u32,
+}
+
+#[derive(Default)]
+pub struct Image {
+    /// Up to the last that is not zero.
+    pub bytes: Vec<u8>,
+    /// By the first of their eight bytes.
+    pub addresses: BTreeMap<u64, Address>,
+}
+
+enum Scalar {
+    Bits(u128),
+    Address(Address),
+}
+
+struct Builder<'a> {
+    layout: &'a DataLayout,
+    span: Span,
+    image: Image,
+}
+
+impl Image {
+    pub fn new(layout: &DataLayout, initializer: &Operand, span: Span) -> Result<Self> {
+        let image = Self::default();
+        let mut builder = Builder {
+            layout,
+            span,
+            image,
+        };
+        builder.place(initializer, 0)?;
+        Ok(builder.image)
+    }
+
+    /// The little-endian number in these bytes.
+    pub fn number(&self, start: u64, size: u64) -> u64 {
+        let byte = |at: u64| self.bytes.get(at as usize).copied().unwrap_or(0);
+        (start..start + size)
+            .rev()
+            .fold(0, |high, at| high << 8 | u64::from(byte(at)))
+    }
+
+    /// Where the zeros at the end begin.
+    pub fn end(&self) -> u64 {
+        let last_address = self.addresses.last_key_value().map(|(at, _)| at + 8);
+        last_address.unwrap_or(0).max(self.bytes.len() as u64)
+    }
+}
+
+impl Builder<'_> {
+    /// `at` counts bits, since a vector's lanes need not fill bytes.
+    fn place(&mut self, operand: &Operand, at: u64) -> Result<()> {
+        let layout = self.layout;
+        let member = |index: usize| {
+            let offset = match &operand.ty {
+                Type::Struct { packed, fields } => layout.field_offset(*packed, fields, index),
+                Type::Array { element, .. } => {
+                    layout.alloc_size(element).saturating_mul(index as u64)
+                }
+                vector => return at + u64::from(layout.scalar_bits(vector)) * index as u64,
+            };
+            at.saturating_add(offset.saturating_mul(8))
+        };
+        match &operand.value {
+            Value::Zero | Value::Undefined => Ok(()),
+            Value::Aggregate(elements) => (0..)
+                .zip(elements)
+                .try_for_each(|(index, element)| self.place(element, member(index))),
+            Value::Splat(element) => (0..operand.ty.lanes() as usize)
+                .try_for_each(|lane| self.place(element, member(lane))),
+            Value::Bytes(bytes) => (0..)
+                .zip(bytes)
+                .try_for_each(|(index, &byte)| self.write(byte.into(), member(index))),
+            _ => match self.evaluate(operand) {
+                Some(Scalar::Bits(bits)) => self.write(bits, at),
+                Some(Scalar::Address(address)) => {
+                    self.check_reach(at)?;
+                    self.image.addresses.insert(at / 8, address);
+                    Ok(())
+                }
+                None => Err(Fault::unsupported(
+                    self.span,
+                    "an initialiser that is neither a number nor an address plus a number",
+                )),
+            },
+        }
+    }
+
+    fn check_reach(&self, at: u64) -> Result<()> {
+        let message = || format!("an initialiser holds over {MOST_BYTES} bytes");
+        match at / 8 < MOST_BYTES {
+            true => Ok(()),
+            false => Err(Fault::limit(self.span, message())),
+        }
+    }
+
+    fn write(&mut self, mut bits: u128, at: u64) -> Result<()> {
+        while bits != 0 {
+            self.check_reach(at)?;
+            let position = at + u64::from(bits.trailing_zeros());
+            let (bytes, index) = (&mut self.image.bytes, (position / 8) as usize);
+            bytes.resize(bytes.len().max(index + 1), 0);
+            bytes[index] |= 1 << (position % 8);
+            bits &= bits - 1;
+        }
+        Ok(())
+    }
+
+    fn evaluate(&self, operand: &Operand) -> Option<Scalar> {
+        let operation = match (&operand.value, &operand.ty) {
+            (_, Type::Vector { .. }) => return None,
+            (Value::Bits(bits), _) => return Some(Scalar::Bits(*bits)),
+            (Value::Zero | Value::Undefined, _) => return Some(Scalar::Bits(0)),
+            (&Value::Global(global), &Type::Ptr(space)) => {
+                return Some(Scalar::Address(Address {
+                    global,
+                    offset: 0,
+                    space,
+                }));
+            }
+            (Value::Expression(operation), _) => operation,
+            _ => return None,
+        };
+        let (first, rest) = operation.operands.split_first()?;
+        let width = self.layout.scalar_bits(&operand.ty);
+        let cut = |bits: u128| Scalar::Bits(bits & u128::MAX >> 128u32.saturating_sub(width));
+        match (&operation.opcode, self.evaluate(first)?) {
+            (Opcode::GetElementPtr(element), Scalar::Bits(base)) => {
+                let distance = self.distance(element, rest)?;
+                Some(cut(base.wrapping_add_signed(distance.into())))
+            }
+            (Opcode::GetElementPtr(element), Scalar::Address(base)) => {
+                let offset = base.offset.wrapping_add(self.distance(element, rest)?);
+                Some(Scalar::Address(Address { offset, ..base }))
+            }
+            (Opcode::Cast(Cast::AddrSpaceCast), Scalar::Address(address)) => match operand.ty {
+                Type::Ptr(space) => Some(Scalar::Address(Address { space, ..address })),
+                _ => None,
+            },
+            (
+                Opcode::Cast(Cast::Bitcast | Cast::PtrToInt | Cast::IntToPtr | Cast::Trunc),
+                inner,
+            ) => match inner {
+                Scalar::Bits(bits) => Some(cut(bits)),
+                address => (width == 64).then_some(address),
+            },
+            _ => None,
+        }
+    }
+
+    /// The bytes that a `getelementptr` with these indices adds.
+    fn distance(&self, element: &Type, indices: &[Operand]) -> Option<i64> {
+        let (mut total, mut outer) = (0i64, None::<&Type>);
+        for index in indices {
+            let Scalar::Bits(bits) = self.evaluate(index)? else {
+                return None;
+            };
+            let number = sign_extend(bits as u64, self.layout.scalar_bits(&index.ty).min(64));
+            let scaled = |ty: &Type| number.wrapping_mul(self.layout.alloc_size(ty) as i64);
+            let (inner, step) = match outer {
+                None => (element, scaled(element)),
+                Some(Type::Array { element, .. } | Type::Vector { element, .. }) => {
+                    (&**element, scaled(element))
+                }
+                Some(Type::Struct { packed, fields }) => (
+                    fields.get(number as usize)?,
+                    self.layout.field_offset(*packed, fields, number as usize) as i64,
+                ),
+                Some(_) => return None,
+            };
+            (total, outer) = (total.wrapping_add(step), Some(inner));
+        }
+        Some(total)
+    }
+}
