@@ -291,6 +291,8 @@ impl Operator {
                     && narrow.format().is_some()
                     && computes(wide)
                     && narrow.bits() < wide.bits()
+                    // The 8-bit formats are reached through f32, which would round an f64 twice.
+                    && (ty.bits(), from.bits()) != (8, 64)
             }
             Shape::FloatToInt => scalars && computes(from),
             Shape::IntToFloat => scalars && computes(ty),

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use rustc_apfloat::ieee::{Double, Half};
+use rustc_apfloat::{Float, FloatConvert};
+
 /// The classes of `llvm.is.fpclass`.
 pub mod class {
     pub const SIGNALLING: u16 = 1 << 0;
@@ -97,7 +100,13 @@ impl Format {
     /// The nearest value of f16, f32 or f64.
     pub fn encode(self, value: f64) -> u64 {
         match self {
-            Self::F16 => half::f16::from_f64(value).to_bits().into(),
+            // `half` rounds an f64 twice.
+            Self::F16 => {
+                let nearest: Half = Double::from_bits(value.to_bits().into())
+                    .convert(&mut false)
+                    .value;
+                nearest.to_bits() as u64
+            }
             Self::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }

@@ -6,7 +6,7 @@
 mod claim;
 mod counterexample;
 mod facts;
-mod inputs;
+pub mod inputs;
 mod modes;
 mod partial;
 mod term;

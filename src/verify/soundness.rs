@@ -163,6 +163,7 @@ fn freedoms_are_respected() {
         "(rule r (add (shl ?x ?n) ?y) => (add (shl ?x (and ?n 31)) ?y))",
         "(rule r (add.i8 ?a ?b) = (trunc.i8.i32 (add (anyext.i32.i8 ?a) (anyext.i32.i8 ?b))))",
         "(rule r (or (shl ?x ?a) (lshr ?x ?b)) => (fshl ?x ?x ?a) (if (eq (add ?a ?b) 32)))",
+        "(rule r (umulh.i64 (anyext.i64.i8 ?x) 0) => (uadd-sat.i64 0 0))",
         "(choose r (fadd ?x 0.0) => (canonicalize ?x) (flags nsz))",
         "(choose r (select (olt ?a ?b) ?a ?b) => (fmin ?a ?b) (flags nnan nsz) (when (not flush-f32)))",
     ];
