@@ -12,6 +12,10 @@ pub fn transfer<W: Word>(mode: Mode, op: Op, args: &[Floats<W>]) -> Floats<W> {
         Op::FNeg => return args[0].negate(),
         Op::FAbs => return magnitude(args[0]),
         Op::Flush => return flush(args[0]),
+        Op::AssumeNumber => {
+            let anything = Floats::of_classes(args[0].classes, args[0].format, class::ALL);
+            return args[0].join(anything.without(class::ALL, !args[0].may_be(class::NAN)));
+        }
         Op::FMulAdd => {
             let product = transfer(mode, Op::FMul, &args[..2]).tidy();
             let unfused = transfer(mode, Op::FAdd, &[product, args[2]]);

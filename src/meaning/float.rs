@@ -29,6 +29,10 @@ pub fn apply<D: Domain>(d: &mut D, mode: Mode, operator: Operator, args: &[D::Va
             d.or(magnitude, sign)
         }
         Op::Flush => f.flush(d, a),
+        Op::AssumeNumber => {
+            let nan = f.is_nan(d, a);
+            d.any_if(nan, a)
+        }
         Op::IsClass => f.is_class(d, a, b),
         Op::AtMost => {
             let (unordered, above) = (f.unordered(d, a, b), f.below(d, b, a));

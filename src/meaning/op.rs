@@ -139,6 +139,7 @@ operations! {
     Copysign "copysign" Float(2);
     Canonicalize "canonicalize" Float(1);
     Flush "flush" Float(1);
+    AssumeNumber "assume-number" Float(1);
     Floor "floor" Float(1);
     Ceil "ceil" Float(1);
     FTrunc "ftrunc" Float(1);
@@ -205,7 +206,13 @@ impl Op {
     pub fn is_float_move(self) -> bool {
         matches!(
             self,
-            Op::FNeg | Op::FAbs | Op::Copysign | Op::Flush | Op::IsClass | Op::AtMost
+            Op::FNeg
+                | Op::FAbs
+                | Op::Copysign
+                | Op::Flush
+                | Op::AssumeNumber
+                | Op::IsClass
+                | Op::AtMost
         )
     }
 

@@ -9,7 +9,7 @@ use super::term::Term;
 use crate::error::{Fault, Result, Span};
 use crate::isa::Library;
 use crate::meaning::{Format, Mode, Operator, Ty};
-use crate::rules::{Entry, Guard, Relation, Rule, Variable};
+use crate::rules::{Entry, Guard, Phase, Relation, Rule, Variable};
 
 /// For all inputs that meet the guards, the left side allows every result of the right side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -136,6 +136,7 @@ fn state(rule: &Rule, library: &Library, variables: &mut Vec<Variable>) -> Optio
     let mut term = |expr, ty| Term::new(expr, ty, library, variables);
     let left = Term {
         flags: rule.flags,
+        is_imported: rule.phase == Phase::Import,
         ..term(&rule.left, rule.ty)?
     };
     let right = term(&rule.right, rule.ty)?;

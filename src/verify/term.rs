@@ -27,6 +27,8 @@ pub struct Term {
     pub ty: Ty,
     /// The flags on the root.
     pub flags: Flags,
+    /// The root is still an operation of the IR, which may pass a signalling NaN on under any mode.
+    pub is_imported: bool,
 }
 
 impl Term {
@@ -48,6 +50,7 @@ impl Term {
             root,
             ty,
             flags: Flags::empty(),
+            is_imported: false,
         })
     }
 
@@ -69,7 +72,11 @@ impl Term {
             let value = match node {
                 Node::Input(variable) => inputs[*variable],
                 Node::Const { width, bits } => d.constant(*width, *bits),
-                Node::Apply(operator, args) if index == self.root && !self.flags.is_empty() => {
+                Node::Apply(operator, args) if index == self.root && self.is_imported => {
+                    let mode = Mode {
+                        quiets: false,
+                        ..mode
+                    };
                     self.apply_with_flags(d, mode, *operator, args, &values)
                 }
                 Node::Apply(operator, args) => {

@@ -234,11 +234,11 @@ fn only_canonicalize_is_sure_to_quiet() {
     let mode = Mode::default();
     assert_eq!(
         single(mode, Op::FMul, &[SIGNALLING, ONE]),
-        [NAN, SIGNALLING].into()
+        [NAN, SIGNALLING, SIGNALLING ^ SIGN].into()
     );
     assert_eq!(
         single(mode, Op::FSub, &[ONE, SIGNALLING]),
-        [NAN, SIGNALLING].into()
+        [NAN, SIGNALLING, SIGNALLING ^ SIGN].into()
     );
     assert_eq!(
         single(mode, Op::Minimumnum, &[SIGNALLING, ONE]),
