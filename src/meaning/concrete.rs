@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{BitOp, Domain, FloatOp, Format, Mode, Operator, Rounding, apply, mask};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Word {
     bits: u128,
     width: u32,
@@ -26,6 +26,10 @@ impl Word {
 
     pub fn bits(self) -> u64 {
         self.bits as u64
+    }
+
+    pub fn wide_bits(self) -> u128 {
+        self.bits
     }
 
     pub fn is_zero(self) -> bool {

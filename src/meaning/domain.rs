@@ -3,7 +3,7 @@
 use super::{Format, mask};
 
 /// Both operands have one width. Comparisons give one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BitOp {
     Add,
     Sub,
@@ -21,7 +21,7 @@ pub enum BitOp {
     Slt,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rounding {
     NearestEven,
     NearestAway,
@@ -31,7 +31,7 @@ pub enum Rounding {
 }
 
 /// IEEE 754 operations. A result that is NaN may be any NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatOp {
     Add,
     Mul,

@@ -9,6 +9,7 @@ mod facts;
 pub mod inputs;
 mod modes;
 mod partial;
+pub mod smt;
 mod term;
 mod trial;
 

@@ -1,0 +1,213 @@
+//! Talks to the z3 program.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Instant;
+
+use super::axioms::{Call, axioms};
+use super::formula::{Formula, Kind, Model, Substitution, Value};
+use super::print::definitions;
+use crate::error::{Fault, Result};
+use crate::meaning::{Domain, FloatOp};
+
+const MEGABYTES: u32 = 2048;
+const END: &str = "end-of-reply";
+
+#[derive(Debug)]
+pub enum Answer {
+    Impossible,
+    /// The goal holds for these values, by the concrete meanings too.
+    Found(Model),
+    Unknown,
+}
+
+/// Which float operations the solver gets the circuits of. It knows only axioms of the rest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    None,
+    Conversions,
+    All,
+}
+
+impl Detail {
+    fn includes(self, op: FloatOp) -> bool {
+        use FloatOp::*;
+        match op {
+            Rem => false,
+            Add | Mul | Div | Fma | Sqrt => self == Self::All,
+            _ => self != Self::None,
+        }
+    }
+}
+
+/// Threads stand at both pipes, so that a busy solver cannot hold its caller past a deadline.
+struct Process {
+    child: Child,
+    input: Sender<String>,
+    lines: Receiver<String>,
+}
+
+impl Process {
+    fn start() -> std::io::Result<Self> {
+        let mut child = Command::new("z3")
+            .args(["-in", &format!("-memory:{MEGABYTES}")])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut stdin = child.stdin.take().expect("the input is piped");
+        let stdout = BufReader::new(child.stdout.take().expect("the output is piped"));
+        let ((input, scripts), (replies, lines)) = (channel::<String>(), channel());
+        std::thread::spawn(move || {
+            scripts
+                .iter()
+                .try_for_each(|text| stdin.write_all(text.as_bytes()))
+        });
+        std::thread::spawn(move || {
+            let mut lines = stdout.lines().map_while(|line| line.ok());
+            lines.try_for_each(|line| replies.send(line))
+        });
+        Ok(Self {
+            child,
+            input,
+            lines,
+        })
+    }
+
+    fn ask(&mut self, script: &str, deadline: Instant) -> Option<String> {
+        self.input
+            .send(format!("{script}\n(echo \"{END}\")\n"))
+            .ok()?;
+        let mut reply = String::new();
+        loop {
+            let left = deadline.checked_duration_since(Instant::now())?;
+            match self.lines.recv_timeout(left).ok()? {
+                line if line.contains(END) => return Some(reply),
+                line => reply = reply + &line + "\n",
+            }
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // It may have ended already, and then there is nothing to do.
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+pub struct Solver {
+    /// None after a timeout, until the next question.
+    process: Option<Process>,
+}
+
+impl Solver {
+    pub fn start() -> Result<Self> {
+        let process = Process::start().map_err(|error| {
+            Fault::usage(format!("cannot run z3: {error}"))
+                .with_help("proofs need the z3 program on the PATH")
+        })?;
+        let process = Some(process);
+        Ok(Self { process })
+    }
+
+    /// Without z3 a test is skipped, except in CI.
+    #[cfg(test)]
+    pub fn for_test() -> Option<Self> {
+        let solver = Self::start().inspect_err(|fault| eprintln!("skipped: {}", fault.message));
+        assert!(solver.is_ok() || std::env::var_os("CI").is_none());
+        solver.ok()
+    }
+
+    /// Looks for values of the variables that set the one bit of `goal`.
+    pub fn solve(&mut self, formula: &mut Formula, goal: Value, deadline: Instant) -> Answer {
+        match formula.as_constant(goal) {
+            Some(word) if word.is_zero() => return Answer::Impossible,
+            Some(_) => return Answer::Found(Model::default()),
+            None => {}
+        }
+        let mut calls = Vec::new();
+        for result in formula.parts(goal, &Substitution::default()) {
+            let node = &formula.nodes[result];
+            if let Kind::Float(op, format) = node.kind {
+                let args = node.args.to_vec();
+                calls.push(Call {
+                    op,
+                    format,
+                    args,
+                    result,
+                });
+            }
+        }
+        // The axioms also spare the solver from matching two copies of one circuit.
+        let known = axioms(formula, &calls);
+        let goal_and_axioms = formula.and(goal, known);
+        let mut tried = None;
+        for detail in [Detail::None, Detail::Conversions, Detail::All] {
+            let circuits = calls.iter().filter(|call| detail.includes(call.op)).count();
+            if tried.replace(circuits) == Some(circuits) {
+                continue;
+            }
+            let tactic = if circuits == 0 { "qfbv" } else { "qffpbv" };
+            match self.query(formula, goal_and_axioms, detail, tactic, deadline) {
+                Some(Answer::Found(model)) if formula.evaluate(goal, &model) == 0 => {}
+                Some(answer) => return answer,
+                None => {
+                    self.process = None;
+                    break;
+                }
+            }
+        }
+        Answer::Unknown
+    }
+
+    /// `None` if the solver ran out of time, stopped or complained.
+    fn query(
+        &mut self,
+        formula: &Formula,
+        goal: Value,
+        detail: Detail,
+        tactic: &str,
+        deadline: Instant,
+    ) -> Option<Answer> {
+        let parts = formula.parts(goal, &Substitution::default());
+        let terms = definitions(formula, &parts, |op| detail.includes(op));
+        let script = format!("(push)\n{terms}(assert {goal})\n(check-sat-using {tactic})");
+        tracing::trace!(script);
+        let answer = match self.ask(&script, deadline)?.trim() {
+            "unsat" => Answer::Impossible,
+            "sat" => {
+                let variables = formula.variables(goal);
+                let questions = variables
+                    .iter()
+                    .map(|name| format!("(eval {name} :completion true)"));
+                let reply = self.ask(&questions.collect::<String>(), deadline)?;
+                let values: Vec<u64> = reply.lines().map(literal).collect::<Option<_>>()?;
+                Answer::Found(variables.into_iter().zip(values).collect())
+            }
+            reply => {
+                tracing::debug!(reply, "the solver gave no answer");
+                return None;
+            }
+        };
+        self.process.as_ref()?.input.send("(pop)\n".into()).ok()?;
+        Some(answer)
+    }
+
+    pub(super) fn ask(&mut self, script: &str, deadline: Instant) -> Option<String> {
+        if self.process.is_none() {
+            self.process = Process::start().ok();
+        }
+        self.process.as_mut()?.ask(script, deadline)
+    }
+}
+
+fn literal(text: &str) -> Option<u64> {
+    match text.trim().split_at_checked(2)? {
+        ("#x", digits) => u64::from_str_radix(digits, 16).ok(),
+        ("#b", digits) => u64::from_str_radix(digits, 2).ok(),
+        _ => text.trim().parse::<bool>().ok().map(u64::from),
+    }
+}

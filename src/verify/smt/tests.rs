@@ -1,0 +1,154 @@
+use std::time::{Duration, Instant};
+
+use quickcheck::Gen;
+
+use super::axioms::{Call, axioms};
+use super::formula::Substitution;
+use super::*;
+use crate::meaning::{
+    self, BitOp, Concrete, Domain, FloatOp, Format, Mode, Op, Operator, Rounding, Ty, Word,
+};
+use crate::verify::inputs::{below, value};
+
+fn operators() -> Vec<Operator> {
+    let names = "i1 i8 i32 i64 f16 f32 f64 v2i16 v2f16 e4m3 e5m2 e4m3fnuz e5m2fnuz";
+    let types: Vec<Ty> = names.split(' ').filter_map(Ty::parse).collect();
+    let mut operators = Vec::new();
+    for &op in Op::ALL.iter().filter(|op| op.is_computable()) {
+        for &ty in &types {
+            match op.converts() {
+                true => operators.extend(types.iter().map(|&from| Operator::convert(op, ty, from))),
+                false => operators.push(Operator::new(op, ty)),
+            }
+        }
+    }
+    operators.retain(|operator| operator.is_well_typed());
+    operators.sort();
+    operators.dedup();
+    operators
+}
+
+/// z3 evaluates the printed meaning, at inputs that it alone is told. No axiom takes part.
+#[test]
+fn z3_reads_each_meaning_as_the_concrete_domain_does() {
+    let Some(mut solver) = Solver::for_test() else {
+        return;
+    };
+    let mut random = Gen::from_size_and_seed(1, 3);
+    for operator in operators().into_iter().filter(|it| it.op != Op::FRem) {
+        let (mut formula, mut script) = (Formula::default(), String::new());
+        let mut misses = formula.constant(1, 0);
+        let mut model = Model::default();
+        for case in 0..16 {
+            let (quiets, flush) = (case & 1 == 1, case & 6 == 0);
+            let mode = Mode {
+                quiets,
+                flush_f32: flush,
+                flush_f16_f64: flush,
+            };
+            let types = operator.operands();
+            let args: Vec<u64> = types.iter().map(|&ty| value(&mut random, ty)).collect();
+            let variables: Vec<Value> =
+                types.iter().map(|ty| formula.variable(ty.bits())).collect();
+            model.extend(variables.iter().copied().zip(args.iter().copied()));
+            let result = meaning::apply(&mut formula, mode, operator, &variables);
+            // With every choice at zero, both domains take the first option.
+            let (expected, _) = meaning::evaluate(mode, operator, &args);
+            assert_eq!(
+                formula.evaluate(result, &model),
+                expected,
+                "{operator} {args:x?}"
+            );
+            let agrees = formula.with(BitOp::Eq, result, expected);
+            let differs = formula.not(agrees);
+            misses = formula.or(misses, differs);
+        }
+        for variable in formula.variables(misses) {
+            let bits = formula.evaluate(variable, &model);
+            script += &match formula.width(variable) {
+                1 => format!("(assert (= {variable} {}))", bits == 1),
+                width => format!("(assert (= {variable} (_ bv{bits} {width})))"),
+            };
+        }
+        let terms = print::definitions(
+            &formula,
+            &formula.parts(misses, &Substitution::default()),
+            |_| true,
+        );
+        let tactic = "(then (repeat (then simplify solve-eqs) 3) qffpbv)";
+        let script =
+            format!("(push){terms}{script}(assert {misses})(check-sat-using {tactic})(pop)");
+        let reply = solver.ask(&script, Instant::now() + Duration::from_secs(600));
+        assert_eq!(reply.as_deref(), Some("unsat\n"), "{operator}");
+    }
+}
+
+#[test]
+fn the_axioms_hold_of_true_arithmetic() {
+    use FloatOp::*;
+    let mut random = Gen::from_size_and_seed(1, 4);
+    let (d, formats) = (
+        &mut Concrete::default(),
+        [Format::F16, Format::F32, Format::F64],
+    );
+    let roundings = [
+        Rounding::NearestEven,
+        Rounding::NearestAway,
+        Rounding::Down,
+        Rounding::Up,
+        Rounding::TowardZero,
+    ];
+    let mut ops = vec![(Add, 2), (Mul, 2), (Div, 2), (Rem, 2), (Fma, 3), (Sqrt, 1)];
+    ops.extend([
+        (FromInt { signed: true }, 1),
+        (
+            ToInt {
+                signed: false,
+                width: 8,
+            },
+            1,
+        ),
+    ]);
+    for how in roundings {
+        ops.push((ToIntegral(how), 1));
+        ops.extend(formats.map(|from| (FromFloat(from, how), 1)));
+    }
+    for (format, &(op, count)) in formats
+        .into_iter()
+        .flat_map(|f| ops.iter().map(move |op| (f, op)))
+    {
+        let source = if let FromFloat(from, _) = op {
+            from
+        } else {
+            format
+        };
+        for _ in 0..1500 * count * count {
+            let first: Vec<u64> = (0..count)
+                .map(|_| value(&mut random, Ty::float(source)))
+                .collect();
+            let mut second = first.clone();
+            second.swap(0, below(&mut random, count));
+            for bits in &mut second {
+                *bits ^= source.sign() * below(&mut random, 2) as u64;
+            }
+            let calls = [&first, &second].map(|bits| {
+                let args: Vec<Word> = bits
+                    .iter()
+                    .map(|&bits| Word::new(source.bits(), bits))
+                    .collect();
+                let result = d.float(op, format, &args);
+                Call {
+                    op,
+                    format,
+                    args,
+                    result,
+                }
+            });
+            assert_eq!(
+                axioms(d, &calls).bits(),
+                1,
+                "{op:?} {format:?} {first:x?} {second:x?}"
+            );
+        }
+    }
+}
