@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod hexagon;
+mod image;
 mod nvptx;
 mod select;
 

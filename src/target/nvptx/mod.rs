@@ -3,7 +3,6 @@
 mod abi;
 mod body;
 mod header;
-mod image;
 mod names;
 mod variables;
 mod version;

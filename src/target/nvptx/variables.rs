@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::header::{annotation, collect_globals};
-use super::image::{Address, Image};
 use super::{names, version};
 use crate::error::{Fault, Result};
 use crate::ir::{FloatKind, Global, GlobalId, GlobalKind, Module, Type, Value, Variable};
 use crate::target::Target;
+use crate::target::image::{Address, Image};
 
 /// The first version of PTX that can place an address byte by byte.
 const BYTE_MASKS_SINCE: u32 = 71;

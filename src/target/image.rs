@@ -21,8 +21,9 @@ pub struct Address {
 pub struct Image {
     /// Up to the last that is not zero.
     pub bytes: Vec<u8>,
-    /// By the first of their eight bytes.
+    /// By their first byte.
     pub addresses: BTreeMap<u64, Address>,
+    address_size: u64,
 }
 
 enum Scalar {
@@ -38,7 +39,10 @@ struct Builder<'a> {
 
 impl Image {
     pub fn new(layout: &DataLayout, initializer: &Operand, span: Span) -> Result<Self> {
-        let image = Self::default();
+        let image = Self {
+            address_size: u64::from(layout.pointer_bits(0) / 8),
+            ..Self::default()
+        };
         let mut builder = Builder {
             layout,
             span,
@@ -58,7 +62,10 @@ impl Image {
 
     /// Where the zeros at the end begin.
     pub fn end(&self) -> u64 {
-        let last_address = self.addresses.last_key_value().map(|(at, _)| at + 8);
+        let last_address = self
+            .addresses
+            .last_key_value()
+            .map(|(at, _)| at + self.address_size);
         last_address.unwrap_or(0).max(self.bytes.len() as u64)
     }
 }
@@ -158,7 +165,7 @@ impl Builder<'_> {
                 inner,
             ) => match inner {
                 Scalar::Bits(bits) => Some(cut(bits)),
-                address => (width == 64).then_some(address),
+                address => (width == self.layout.pointer_bits(0)).then_some(address),
             },
             _ => None,
         }
