@@ -1,3 +1,20 @@
+//! Hexagon's scalar core.
+//!
+//! Allocated code becomes [`word`]s of assembly, grouped in [`step`]s that cannot be parted.
+//! [`pack`] puts the steps of each block into [`packet`]s, inside the function's [`frame`].
+
+mod abi;
+mod data;
+mod frame;
+mod function;
+mod pack;
+mod packet;
+mod registers;
+mod spell;
+mod step;
+mod symbol;
+mod word;
+
 use std::sync::OnceLock;
 
 use super::{Backend, Family, Job, Target, source};
@@ -12,9 +29,17 @@ pub static FAMILY: Family = Family {
     default_triple: "hexagon-unknown-linux-musl",
     default_cpu: "hexagonv68",
     cpu_prefix: "hexagonv",
-    data_layout: "e-p:32:32",
+    data_layout: "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64\
+                  -v32:32:32-v64:64:64-v512:512:512-v1024:1024:1024-v2048:2048:2048",
     intrinsic_prefix: "llvm.hexagon.",
-    rules: &[],
+    rules: &[
+        source!("hexagon/operands.rules"),
+        source!("hexagon/memory.rules"),
+        source!("hexagon/integer.rules"),
+        source!("hexagon/float.rules"),
+        source!("hexagon/half.rules"),
+        source!("hexagon/vector.rules"),
+    ],
     costs: source!("hexagon/costs.toml"),
     backend: &Emitter,
     library: OnceLock::new(),
@@ -23,16 +48,27 @@ pub static FAMILY: Family = Family {
 struct Emitter;
 
 impl Backend for Emitter {
-    fn signature(&self, _: Job) -> Result<Signature> {
-        todo!()
+    fn signature(&self, job: Job) -> Result<Signature> {
+        abi::signature(job)
     }
-    fn registers(&self, _: Job) -> Option<RegisterFile> {
-        todo!()
+
+    fn registers(&self, job: Job) -> Option<RegisterFile> {
+        Some(registers::file(job.isa))
     }
-    fn print_function(&self, _: Job, _: &Signature, _: machine::Function) -> Result<String> {
-        todo!()
+
+    fn print_function(&self, job: Job, _: &Signature, code: machine::Function) -> Result<String> {
+        function::print(job, code)
     }
-    fn print_module(&self, _: &Target, _: &ir::Module, _: &[String]) -> Result<String> {
-        todo!()
+
+    fn print_module(
+        &self,
+        target: &Target,
+        module: &ir::Module,
+        functions: &[String],
+    ) -> Result<String> {
+        let mut text = functions.concat();
+        text += &data::print(&target.layout, module)?;
+        text += "\t.section \".note.GNU-stack\",\"\",@progbits\n";
+        Ok(text)
     }
 }
