@@ -1,0 +1,108 @@
+//! Runs Hexagon code under qemu. llc compiles the caller, so the convention is tested as well.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use super::target::{HEXAGON_TRIPLE, Target};
+use super::values::{Call, Scalar, Type};
+use super::{Result, all, tools};
+
+/// The object code of `runtime.c`.
+static RUNTIME: LazyLock<Result<Vec<u8>>> = LazyLock::new(|| {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/harness/runtime.c");
+    let mut clang = Command::new("clang-22");
+    clang.arg(format!("--target={HEXAGON_TRIPLE}"));
+    clang.args(["-mv67", "-O1", "-G0", "-fno-pic", "-ffreestanding"]);
+    tools::run(clang.arg("-c").arg(source).args(["-o", "-"]))
+});
+
+pub fn check(target: &Target, object: &Path, calls: &[Call]) -> Result<()> {
+    let beside = |name: &str| object.with_file_name(name);
+    let write =
+        |name: &str, bytes: &[u8]| fs::write(beside(name), bytes).map_err(|e| e.to_string());
+    write("runtime.o", RUNTIME.as_ref()?)?;
+    write("caller.ll", caller(calls)?.as_bytes())?;
+
+    let mut llc = Command::new("llc-22");
+    llc.arg(format!("-mtriple={HEXAGON_TRIPLE}"));
+    llc.args(target.flags());
+    // lld cannot link small data.
+    llc.args(["-O1", "-hexagon-small-data-threshold=0", "-filetype=obj"]);
+    tools::run(llc.arg(beside("caller.ll")))?;
+    let mut lld = Command::new("ld.lld-22");
+    lld.args([beside("caller.o"), beside("runtime.o"), object.to_owned()]);
+    tools::run(lld.arg("-static").arg("-o").arg(beside("program")))?;
+    let mut qemu = Command::new("qemu-hexagon");
+    let output = tools::run(qemu.args(["-cpu", "v67"]).arg(beside("program")))?;
+
+    let words = output.as_chunks().0.iter();
+    let words: Vec<u64> = words.map(|&bytes| u64::from_le_bytes(bytes)).collect();
+    let mut rest = words.as_slice();
+    all(calls.iter().map(|call| {
+        let own = rest.split_off(..call.result_count());
+        call.check(own.ok_or("the program stopped early")?)
+    }))
+}
+
+/// IR that makes each call, and hands each scalar of its result to the runtime's `report`.
+fn caller(calls: &[Call]) -> Result<String> {
+    let mut declarations = vec!["declare void @harness_report(i64)".to_owned()];
+    let mut body = String::new();
+    for (index, call) in calls.iter().enumerate() {
+        let function = call.function;
+        let callee = format!("{} @\"{}\"", function.result, function.name);
+        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        for ((ty, extension), text) in function.parameters.iter().zip(&call.arguments) {
+            let value = constant(ty, &mut ty.bits(text)?.into_iter())?;
+            parameters.push(format!("{ty} {extension}"));
+            arguments.push(format!("{ty} {extension} {value}"));
+        }
+        declarations.push(format!("declare {callee}({})", parameters.join(", ")));
+        _ = writeln!(body, "%r{index} = call {callee}({})", arguments.join(", "));
+        report(&function.result, &format!("%r{index}"), &mut body)?;
+    }
+    declarations.dedup();
+    let declarations = declarations.join("\n");
+    Ok(format!(
+        "{declarations}\ndefine void @harness_main() nounwind {{\n{body}ret void\n}}\n"
+    ))
+}
+
+fn constant(ty: &Type, bits: &mut impl Iterator<Item = u64>) -> Result<String> {
+    let [open, close] = match ty {
+        Type::Scalar(name) => {
+            let width = Scalar::named(name)?.width;
+            let bits = bits.next().expect("each scalar has its bits");
+            return Ok(format!("bitcast (i{width} u0x{bits:x} to {name})"));
+        }
+        Type::Vector(..) => ['<', '>'],
+        Type::Array(..) => ['[', ']'],
+        Type::Struct(_) => ['{', '}'],
+    };
+    let parts = ty.parts().into_iter();
+    let parts = parts.map(|part| Ok(format!("{part} {}", constant(part, bits)?)));
+    let parts = parts.collect::<Result<Vec<_>>>()?.join(", ");
+    Ok(format!("{open} {parts} {close}"))
+}
+
+fn report(ty: &Type, value: &str, body: &mut String) -> Result<()> {
+    if let Type::Scalar(name) = ty {
+        let width = Scalar::named(name)?.width;
+        let widen = if width < 64 { "zext" } else { "bitcast" };
+        _ = writeln!(body, "{value}.bits = bitcast {ty} {value} to i{width}");
+        _ = writeln!(body, "{value}.wide = {widen} i{width} {value}.bits to i64");
+        _ = writeln!(body, "call void @harness_report(i64 {value}.wide)");
+    }
+    for (index, part) in ty.parts().into_iter().enumerate() {
+        let extraction = match ty {
+            Type::Vector(..) => format!("extractelement {ty} {value}, i32 {index}"),
+            _ => format!("extractvalue {ty} {value}, {index}"),
+        };
+        _ = writeln!(body, "{value}.{index} = {extraction}");
+        report(part, &format!("{value}.{index}"), body)?;
+    }
+    Ok(())
+}
