@@ -61,7 +61,10 @@ impl Target {
             Family::Hexagon => llvm_mc(HEXAGON_TRIPLE),
             Family::Nvptx => {
                 let mut command = Command::new(tools::ptxas());
-                command.args(["-c", "-O0", &format!("-arch={}", self.cpu())]);
+                // ptxas 13 starts at sm_75, but still checks older PTX against its `.target`.
+                let is_dropped = ["sm_70", "sm_72"].contains(&self.cpu());
+                let cpu = if is_dropped { "sm_75" } else { self.cpu() };
+                command.args(["-c", "-O0", &format!("-arch={cpu}")]);
                 command
             }
         };
