@@ -34,6 +34,7 @@ pub const SHARED_RULES: &[Source] = &[
     source!("integer.rules"),
     source!("float.rules"),
     source!("minmax.rules"),
+    source!("minmax-float.rules"),
     source!("lower.rules"),
     source!("lower-float.rules"),
 ];
