@@ -1,6 +1,7 @@
 //! An e-graph back end that compiles LLVM IR to AMDGPU, Hexagon and NVPTX assembly.
 #![allow(dead_code, unused_imports)]
 
+mod egraph;
 mod error;
 mod facts;
 mod ir;
@@ -9,6 +10,7 @@ mod machine;
 mod meaning;
 mod options;
 mod pipeline;
+mod prepare;
 mod rules;
 mod target;
 mod verify;

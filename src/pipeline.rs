@@ -1,8 +1,237 @@
-use crate::Options;
-use crate::error::Result;
+//! Runs the stages in order. Functions compile in parallel, and their texts join in source order.
 
-pub fn compile(source: &str, _: &Options) -> Result<String> {
-    let module = crate::ir::parse(source)?;
-    crate::ir::verify(&module)?;
-    Ok(module.to_string())
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use tracing::info_span;
+
+use crate::egraph::{self, Budget, Strategy, Task};
+use crate::error::{Fault, Result};
+use crate::ir::{self, Linkage};
+use crate::isa::abi::Signature;
+use crate::isa::{Features, Isa};
+use crate::machine;
+use crate::prepare::{self, Context, Program};
+use crate::target::{FAMILIES, Job, Request, Target};
+use crate::{Level, Options, Stage};
+
+/// How the e-graph is searched.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    pub budget: Option<Budget>,
+    pub strategy: Strategy,
+}
+
+impl Search {
+    pub fn at(level: Level) -> Self {
+        let budget = match level {
+            Level::O0 => None,
+            Level::O1 => Some(Budget {
+                rounds: 4,
+                base_nodes: 100,
+                growth: 4,
+            }),
+            Level::O2 => Some(Budget {
+                rounds: 10,
+                base_nodes: 400,
+                growth: 12,
+            }),
+            Level::O3 => Some(Budget {
+                rounds: 24,
+                base_nodes: 4000,
+                growth: 60,
+            }),
+        };
+        Self {
+            budget,
+            strategy: Strategy::Best,
+        }
+    }
+}
+
+pub fn read(source: &str) -> Result<ir::Module> {
+    let module = info_span!("parse").in_scope(|| ir::parse(source))?;
+    info_span!("verify").in_scope(|| ir::verify(&module))?;
+    Ok(module)
+}
+
+pub fn compile(source: &str, options: &Options) -> Result<String> {
+    let module = read(source)?;
+    if options.emit == Stage::Ir {
+        return Ok(module.to_string());
+    }
+    Compilation::new(&module, options)?.print(options.emit, Search::at(options.level))
+}
+
+/// A module, its target, and the instruction set for each mode that its functions run in.
+pub struct Compilation<'a> {
+    module: &'a ir::Module,
+    target: Target,
+    isas: Vec<Isa>,
+    /// The functions to compile, each with the index of its instruction set.
+    functions: Vec<(ir::GlobalId, usize)>,
+}
+
+impl<'a> Compilation<'a> {
+    pub fn new(module: &'a ir::Module, options: &Options) -> Result<Self> {
+        let Options {
+            target: name,
+            triple,
+            cpu,
+            features,
+            ..
+        } = options.clone();
+        let target = Target::new(
+            &Request {
+                name,
+                triple,
+                cpu,
+                features,
+            },
+            module,
+        )?;
+        let mut known: BTreeMap<Features, usize> = BTreeMap::new();
+        let (mut isas, mut functions) = (Vec::new(), Vec::new());
+        for (id, global) in module
+            .globals
+            .iter()
+            .filter(|(_, global)| global.linkage != Linkage::AvailableExternally)
+        {
+            let Some(function) = global.definition() else {
+                continue;
+            };
+            let index = known
+                .entry(target.features_for(function))
+                .or_insert_with_key(|features| {
+                    isas.push(Isa::new(target.family.library().clone(), features.clone()));
+                    isas.len() - 1
+                });
+            functions.push((id, *index));
+        }
+        Ok(Self {
+            module,
+            target,
+            isas,
+            functions,
+        })
+    }
+
+    pub fn jobs(&self) -> Vec<Job<'_>> {
+        let job = |&(id, isa): &(ir::GlobalId, usize)| {
+            let global = &self.module.globals[id];
+            let function = global.definition().expect("only definitions are listed");
+            Job {
+                target: &self.target,
+                module: self.module,
+                isa: &self.isas[isa],
+                id,
+                global,
+                function,
+            }
+        };
+        self.functions.iter().map(job).collect()
+    }
+
+    pub fn print(&self, stage: Stage, search: Search) -> Result<String> {
+        let print = |job: &Job| print_function(*job, stage, search);
+        // One function is not worth starting the threads for.
+        let texts: Vec<Result<String>> = match self.jobs().as_slice() {
+            [only] => vec![print(only)],
+            jobs => jobs.par_iter().map(print).collect(),
+        };
+        let texts = texts.into_iter().collect::<Result<Vec<String>>>()?;
+        match stage {
+            Stage::Assembly => {
+                self.target
+                    .family
+                    .backend
+                    .print_module(&self.target, self.module, &texts)
+            }
+            _ => Ok(texts.join("\n")),
+        }
+    }
+}
+
+fn print_function(job: Job, stage: Stage, search: Search) -> Result<String> {
+    let backend = job.target.family.backend;
+    let signature = backend.signature(job)?;
+    let program = prepared(job, &signature)?;
+    let listing = match stage {
+        Stage::Ir | Stage::Prepared => program.listing(job.isa),
+        Stage::Saturated => egraph::listing(task(job, &program, search))?,
+        Stage::Selected | Stage::Allocated => {
+            machine::listing(&machine_code(job, &program, search, stage)?, job.isa)
+        }
+        Stage::Assembly => {
+            let code = machine_code(job, &program, search, stage)?;
+            return info_span!("print").in_scope(|| backend.print_function(job, &signature, code));
+        }
+    };
+    Ok(format!("function {:?}\n{listing}", job.global.name))
+}
+
+pub fn prepared(job: Job, signature: &Signature) -> Result<Program> {
+    let _span = info_span!("prepare").entered();
+    let Job {
+        target,
+        module,
+        isa,
+        global,
+        function,
+        ..
+    } = job;
+    let owner_of = |intrinsic: &str| {
+        let owner = FAMILIES
+            .into_iter()
+            .find(|family| intrinsic.starts_with(family.intrinsic_prefix));
+        owner
+            .map(|family| family.name)
+            .filter(|name| *name != target.family.name)
+    };
+    prepare::prepare(Context {
+        module,
+        function,
+        span: global.span,
+        layout: &target.layout,
+        isa,
+        signature,
+        owner_of: &owner_of,
+    })
+}
+
+fn task<'a>(job: Job<'a>, program: &'a Program, Search { budget, strategy }: Search) -> Task<'a> {
+    let budget = budget.filter(|_| !job.function.attributes.has("strictfp"));
+    Task {
+        program,
+        isa: job.isa,
+        runtime_calls: None,
+        budget,
+        strategy,
+        span: job.global.span,
+    }
+}
+
+/// The code as it is after `stage`, or after allocation if that comes first.
+pub fn machine_code(
+    job: Job,
+    program: &Program,
+    search: Search,
+    stage: Stage,
+) -> Result<machine::Function> {
+    let registers = job.target.family.backend.registers(job);
+    let runtime_calls = registers
+        .as_ref()
+        .and_then(|file| file.runtime_calls.as_ref());
+    let mut code = egraph::select(Task {
+        runtime_calls,
+        ..task(job, program, search)
+    })?;
+    debug_assert_eq!(machine::validate(&code), Ok(()));
+    if let Some(file) = registers.as_ref().filter(|_| stage != Stage::Selected) {
+        info_span!("schedule").in_scope(|| machine::schedule(&mut code, file));
+        let allocated = info_span!("allocate").in_scope(|| machine::allocate(&mut code, file));
+        allocated.map_err(|cause| Fault::limit(job.global.span, cause))?;
+        debug_assert_eq!(machine::validate(&code), Ok(()));
+    }
+    Ok(code)
 }

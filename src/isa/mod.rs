@@ -26,7 +26,7 @@ pub use intrinsic::Intrinsic;
 pub use library::{Library, Source};
 
 use crate::meaning::{Mode, Operator, Ty};
-use crate::rules::{Entry, Expr, InstId, Phase, Rule};
+use crate::rules::{Entry, Expr, Head, InstId, Phase, Rule};
 
 /// A kind of register. Banks are numbered in the order that the target's files declare them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -149,6 +149,22 @@ impl Isa {
                     .built_in(Intrinsic::compile(entry, &self.library))
             })
             .collect()
+    }
+
+    /// Whether a node with this head keeps its place in the skeleton.
+    pub fn is_effect(&self, head: Head) -> bool {
+        match head {
+            Head::Op(operator) => operator.op.touches_memory(),
+            Head::Inst { id, .. } => self.selectable(id).instruction.effect,
+        }
+    }
+
+    /// The head as a rule writes it.
+    pub fn spell(&self, head: Head) -> String {
+        match head {
+            Head::Op(operator) => operator.to_string(),
+            Head::Inst { id, .. } => format!("%{}", self.selectable(id).instruction.name),
+        }
     }
 
     pub fn menu(&self, operator: Operator) -> &Menu {

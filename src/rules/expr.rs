@@ -28,6 +28,14 @@ impl Head {
         }
     }
 
+    pub fn operator(self) -> Option<Operator> {
+        if let Self::Op(operator) = self {
+            Some(operator)
+        } else {
+            None
+        }
+    }
+
     pub fn commutes(self) -> bool {
         matches!(self, Self::Op(operator) if operator.op.commutes())
     }
@@ -66,6 +74,16 @@ impl Expr {
             matches!(arg, Self::Var(_)) && !args[..index].contains(arg)
         };
         args.iter().enumerate().all(is_fresh)
+    }
+
+    /// How many operators lie on the longest path to a leaf.
+    pub fn depth(&self) -> u8 {
+        let Self::Apply(_, args) = self else { return 0 };
+        args.iter()
+            .map(Self::depth)
+            .max()
+            .unwrap_or(0)
+            .saturating_add(1)
     }
 
     pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {

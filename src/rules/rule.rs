@@ -50,6 +50,8 @@ pub struct Rule {
     pub phase: Phase,
     pub relation: Relation,
     pub left: Expr,
+    /// The [`Expr::depth`] of the left side.
+    pub depth: u8,
     pub right: Expr,
     pub guards: Vec<Guard>,
     /// The flags that the root of the left side must carry.
@@ -92,6 +94,7 @@ impl Rule {
             name: format!("{} [{}]", name.atom()?, entry.instance()),
             phase,
             relation,
+            depth: left.depth(),
             left,
             right,
             guards,
@@ -99,6 +102,10 @@ impl Rule {
             variables: compiler.variables,
             ty,
         })
+    }
+
+    pub fn lowers(&self) -> bool {
+        self.phase == Phase::Lowering
     }
 
     /// Whether the result is a constant or a part of the pattern, and so is never worse.

@@ -1,0 +1,156 @@
+//! What the e-graph knows about each class.
+
+use cranelift_entity::SecondaryMap;
+use egg::{Analysis, DidMerge, Id};
+use smallvec::SmallVec;
+
+use super::node::{Label, Node, Round};
+use crate::facts::{self, Facts};
+use crate::isa::Isa;
+use crate::meaning::Op;
+use crate::prepare::{Program, Value, ValueId};
+use crate::rules::Head;
+
+pub type EGraph<'a> = egg::EGraph<Node, Knowledge<'a>>;
+
+/// A place in the skeleton. A place has a lower number than those that it dominates.
+pub type Point = u32;
+
+/// Around a cycle of classes, a range could shrink by one for a very long time.
+const MOST_NARROWINGS: u8 = 16;
+
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub facts: Facts,
+    /// The value is the same in every lane of a wave.
+    pub uniform: bool,
+    /// The earliest place where some member can be computed.
+    pub ready: Point,
+    /// The classes that refine this one, and so may stand in for it. No fact flows back from them.
+    pub offers: Vec<Id>,
+    /// An offer that is never worse. Rules take it in place of this class.
+    pub redirect: Option<Id>,
+    pub born: Round,
+    /// When a pattern could last have begun to match through this class, new nodes aside.
+    pub changed: Round,
+    narrowings: u8,
+}
+
+pub struct Knowledge<'a> {
+    pub isa: &'a Isa,
+    pub program: &'a Program,
+    /// Where each input is defined.
+    pub points: SecondaryMap<ValueId, Point>,
+    pub round: Round,
+    pub has_contradiction: bool,
+}
+
+impl Knowledge<'_> {
+    fn of_application(&self, head: Head, args: &[&Data]) -> (Facts, bool) {
+        let all_uniform = args.iter().all(|arg| arg.uniform);
+        match head {
+            _ if self.isa.is_effect(head) => (Facts::unknown(head.width()), false),
+            Head::Op(operator) => {
+                let args: SmallVec<[&Facts; 4]> = args.iter().map(|arg| &arg.facts).collect();
+                // Lanes may freeze one undefined value differently.
+                (
+                    facts::transfer(self.isa.mode, operator, &args),
+                    all_uniform && operator.op != Op::Freeze,
+                )
+            }
+            Head::Inst { id, width } => {
+                let instruction = &self.isa.selectable(id).instruction;
+                let is_scalar = instruction
+                    .bank
+                    .is_some_and(|bank| self.isa.library.banks[bank].uniform);
+                match &instruction.meaning {
+                    Some(meaning) => (
+                        facts::evaluate(self.isa.mode, meaning, &|index| args[index].facts),
+                        all_uniform,
+                    ),
+                    None => (Facts::unknown(width), is_scalar),
+                }
+            }
+        }
+    }
+}
+
+impl Analysis<Node> for Knowledge<'_> {
+    type Data = Data;
+
+    fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Data {
+        let knowledge = &egraph.analysis;
+        let args: SmallVec<[&Data; 4]> = node.args.iter().map(|&arg| &egraph[arg].data).collect();
+        let mut ready = args.iter().map(|arg| arg.ready).max().unwrap_or(0);
+        let (facts, uniform) = match node.label {
+            Label::Const { width, bits } => (Facts::constant(width, bits), true),
+            Label::Symbol { width, .. } | Label::Frame { width, .. } => {
+                (Facts::unknown(width), true)
+            }
+            Label::Apply(head) => knowledge.of_application(head, &args),
+            Label::Input(value) => {
+                let Value::Input { facts, uniform } = &knowledge.program.values[value] else {
+                    unreachable!("an input's label names an input");
+                };
+                ready = knowledge.points[value];
+                (**facts, *uniform)
+            }
+        };
+        let round = knowledge.round;
+        Data {
+            facts,
+            uniform,
+            ready,
+            offers: Vec::new(),
+            redirect: None,
+            born: round,
+            changed: round,
+            narrowings: 0,
+        }
+    }
+
+    fn merge(&mut self, kept: &mut Data, other: Data) -> DidMerge {
+        self.has_contradiction |= kept.facts.contradicts(&other.facts);
+        let facts = if kept.narrowings < MOST_NARROWINGS {
+            kept.facts.meet(&other.facts)
+        } else {
+            kept.facts
+        };
+        let (uniform, ready) = (kept.uniform || other.uniform, kept.ready.min(other.ready));
+        let [kept_learns, other_learns] = [&*kept, &other]
+            .map(|own| (own.facts, own.uniform, own.ready) != (facts, uniform, ready));
+
+        // Only a class from an earlier round has users that were already matched.
+        let [kept_is_old, other_is_old] = [&*kept, &other].map(|own| own.born < self.round);
+        kept.changed = match (kept_is_old, other_is_old) {
+            (true, false) if !kept_learns && other.offers.is_empty() => kept.changed,
+            (false, true) if !other_learns && kept.offers.is_empty() => other.changed,
+            _ => self.round,
+        };
+        kept.narrowings += u8::from(kept.facts != facts);
+        (kept.facts, kept.uniform, kept.ready) = (facts, uniform, ready);
+        kept.born = kept.born.min(other.born);
+        kept.redirect = kept.redirect.or(other.redirect);
+        kept.offers.extend(other.offers);
+        DidMerge(kept_learns, other_learns)
+    }
+
+    fn modify(egraph: &mut egg::EGraph<Node, Self>, id: Id) {
+        let class = &egraph[id];
+        let width = class.data.facts.width();
+        if let Some(bits) = class.data.facts.as_constant().filter(|_| width > 0)
+            && !class
+                .nodes
+                .iter()
+                .any(|node| matches!(node.label, Label::Const { .. }))
+        {
+            let born = egraph.analysis.round;
+            let constant = egraph.add(Node {
+                label: Label::Const { width, bits },
+                args: SmallVec::new(),
+                born,
+            });
+            egraph.union(id, constant);
+        }
+    }
+}

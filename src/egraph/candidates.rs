@@ -1,0 +1,131 @@
+//! Every way to get each needed class into each register bank.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use egg::Id;
+use smallvec::SmallVec;
+
+use crate::isa::{Bank, Form, Instruction};
+use crate::machine;
+use crate::prepare::ValueId;
+
+/// A class in a bank.
+pub type State = usize;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Register(State),
+    /// A constant, a symbol or a frame address.
+    Immediate(machine::Value),
+}
+
+#[derive(Clone, Copy)]
+pub struct Operand<'a> {
+    pub form: &'a Arc<Form>,
+    pub source: Source,
+}
+
+impl Operand<'_> {
+    pub fn register(&self) -> Option<State> {
+        if let Source::Register(state) = self.source {
+            Some(state)
+        } else {
+            None
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Way<'a> {
+    Input(ValueId),
+    /// The register of the one state that is needed.
+    Alias,
+    /// With its range of [`Candidates::operands`].
+    Instruction(&'a Arc<Instruction>, Range<usize>),
+}
+
+#[derive(Clone)]
+pub struct Candidate<'a> {
+    pub way: Way<'a>,
+    pub cost: f32,
+    /// In the order of the operands, each once.
+    pub needs: SmallVec<[State; 3]>,
+}
+
+/// The states that one block of the skeleton asks for.
+#[derive(Default)]
+pub struct Demands {
+    pub effects: Vec<State>,
+    /// The test of a branch, or the results of a return.
+    pub exit: Vec<State>,
+    /// The arguments of all its edges.
+    pub edges: Vec<State>,
+}
+
+impl Demands {
+    pub fn all(&self) -> impl Iterator<Item = State> {
+        self.effects
+            .iter()
+            .chain(&self.edges)
+            .chain(&self.exit)
+            .copied()
+    }
+}
+
+pub struct Candidates<'a> {
+    pub of: Vec<Vec<Candidate<'a>>>,
+    pub operands: Vec<Operand<'a>>,
+    pub demands: Vec<Demands>,
+    /// For each state, how many users its class has in the source.
+    pub users: Vec<u32>,
+    bank_count: usize,
+    /// By class. A class that is needed has one state for each bank.
+    first_states: Vec<Option<State>>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn new(class_count: usize, bank_count: usize) -> Self {
+        Self {
+            of: Vec::new(),
+            operands: Vec::new(),
+            demands: Vec::new(),
+            users: Vec::new(),
+            bank_count,
+            first_states: vec![None; class_count],
+        }
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = State> {
+        self.demands.iter().flat_map(Demands::all)
+    }
+
+    /// Empty if nothing needs the class.
+    pub fn states_of(&self, class: Id) -> Range<State> {
+        self.first_states[usize::from(class)].map_or(0..0, |first| first..first + self.bank_count)
+    }
+
+    pub fn add_states(&mut self, class: Id) {
+        self.first_states[usize::from(class)] = Some(self.of.len());
+        self.of
+            .resize_with(self.of.len() + self.bank_count, Vec::new);
+    }
+
+    pub fn bank(&self, state: State) -> Bank {
+        Bank::new(state % self.bank_count)
+    }
+
+    /// Keeps only the candidates that no other beats in both cost and needs.
+    pub fn keep(&mut self, state: State, candidate: Candidate<'a>) {
+        let beats = |a: &Candidate, b: &Candidate| {
+            a.cost <= b.cost && a.needs.iter().all(|need| b.needs.contains(need))
+        };
+        let known = &mut self.of[state];
+        if !candidate.needs.contains(&state) && !known.iter().any(|other| beats(other, &candidate))
+        {
+            known.retain(|other| !beats(&candidate, other));
+            known.push(candidate);
+        }
+    }
+}

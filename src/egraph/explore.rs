@@ -1,0 +1,367 @@
+//! Finds the candidates, from the skeleton down, by matching the meanings of instructions.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::candidates::{Candidate, Candidates, Demands, Operand, Source, State, Way};
+use super::graph::Graph;
+use super::import::Imported;
+use super::matcher::Purpose;
+use super::node::{Label, Node};
+use crate::isa::{Bank, Carrier, Form, Instruction, Resources, Selectable};
+use crate::machine;
+use crate::meaning::Op;
+use crate::prepare::{Exit, ValueId};
+use crate::rules::{Expr, Head};
+
+/// The most combinations of operand forms that are tried for one match of an instruction.
+const MOST_COMBINATIONS: usize = 256;
+
+struct Explorer<'g, 'a> {
+    graph: &'g Graph<'a>,
+    found: Candidates<'a>,
+    input_banks: SecondaryMap<ValueId, Option<Bank>>,
+    /// The classes that have states and are still to be explored.
+    pending: Vec<Id>,
+    /// By class and by the address of a list of forms.
+    operand_options: FxHashMap<(Id, *const Arc<Form>), Rc<[Operand<'a>]>>,
+}
+
+pub fn candidates<'a>(imported: &Imported<'a>) -> Candidates<'a> {
+    let graph = &imported.graph;
+    let mut explorer = Explorer {
+        graph,
+        found: Candidates::new(graph.size(), graph.isa.library.banks.len()),
+        input_banks: SecondaryMap::new(),
+        pending: Vec::new(),
+        operand_options: FxHashMap::default(),
+    };
+    explorer.read_skeleton(imported);
+    while let Some(class) = explorer.pending.pop() {
+        explorer.explore(class);
+    }
+    explorer.count_users(imported);
+    explorer.found
+}
+
+impl<'a> Explorer<'_, 'a> {
+    fn state(&mut self, class: Id, bank: Bank) -> State {
+        let class = self.graph.find(class);
+        if self.found.states_of(class).is_empty() {
+            self.found.add_states(class);
+            self.pending.push(class);
+        }
+        self.found.states_of(class).start + bank.index()
+    }
+
+    fn read_skeleton(
+        &mut self,
+        Imported {
+            program,
+            classes,
+            effects,
+            ..
+        }: &Imported,
+    ) {
+        let isa = self.graph.isa;
+        let home = |value: ValueId| isa.home(program.width(value));
+        program
+            .arguments
+            .iter()
+            .for_each(|argument| self.input_banks[argument.value] = Some(argument.bank));
+        let mut effect_classes = effects.iter();
+        for block in &program.blocks {
+            let mut demands = Demands::default();
+            block
+                .params
+                .iter()
+                .for_each(|&param| self.input_banks[param] = Some(home(param)));
+            for (effect, &class) in block.effects.iter().zip(&mut effect_classes) {
+                let bank = match effect.operation.head {
+                    Head::Inst { id, .. } => isa.selectable(id).instruction.bank,
+                    Head::Op(_) => effect.result.map(home),
+                };
+                effect
+                    .result
+                    .into_iter()
+                    .for_each(|result| self.input_banks[result] = bank);
+                demands
+                    .effects
+                    .push(self.state(class, bank.unwrap_or(Bank::new(0))));
+            }
+            let args = block.exit.edges().iter().flat_map(|edge| &edge.args);
+            demands.edges = args
+                .map(|&arg| self.state(classes[arg], home(arg)))
+                .collect();
+            demands.exit = match &block.exit {
+                Exit::Branch(test, _) => vec![self.state(classes[*test], home(*test))],
+                Exit::Return(results) => results
+                    .iter()
+                    .map(|result| self.state(classes[result.value], result.bank))
+                    .collect(),
+                Exit::Jump(_) | Exit::Unreachable => Vec::new(),
+            };
+            self.found.demands.push(demands);
+        }
+    }
+
+    fn count_users(
+        &mut self,
+        Imported {
+            program, classes, ..
+        }: &Imported,
+    ) {
+        let mut users = vec![0; self.found.of.len()];
+        let by_values = program
+            .values_in_order()
+            .into_iter()
+            .flat_map(|value| program.operands(value));
+        let by_effects = program
+            .blocks
+            .iter()
+            .flat_map(|block| &block.effects)
+            .flat_map(|effect| &effect.operation.args);
+        let operands = by_values
+            .chain(by_effects)
+            .flat_map(|&value| self.found.states_of(self.graph.find(classes[value])));
+        operands
+            .chain(self.found.roots())
+            .for_each(|state| users[state] += 1);
+        self.found.users = users;
+    }
+
+    fn may_hold(&self, bank: Bank, class: Id) -> bool {
+        !self.graph.isa.library.banks[bank].uniform || self.graph.data(class).uniform
+    }
+
+    fn explore(&mut self, id: Id) {
+        let (graph, isa) = (self.graph, self.graph.isa);
+        let class = &graph.egraph[id];
+        for node in class
+            .nodes
+            .iter()
+            .filter(|node| !graph.is_late(node, class.data.ready))
+        {
+            self.explore_node(id, node);
+        }
+        for &offer in &class.data.offers {
+            isa.library
+                .banks
+                .keys()
+                .for_each(|bank| self.alias(id, offer, bank));
+        }
+        if !class
+            .nodes
+            .iter()
+            .filter_map(Node::head)
+            .any(|head| isa.is_effect(head))
+        {
+            let moves = isa.moves().iter().map(|&inst| isa.selectable(inst));
+            for selectable in
+                moves.filter(|selectable| selectable.instruction.width == class.data.facts.width())
+            {
+                self.instruction(id, selectable, &[id]);
+            }
+        }
+    }
+
+    fn explore_node(&mut self, class: Id, node: &Node) {
+        let (graph, isa) = (self.graph, self.graph.isa);
+        match node.label {
+            Label::Input(value) => {
+                let state = self.state(
+                    class,
+                    self.input_banks[value].expect("the skeleton defines every input"),
+                );
+                self.found.keep(
+                    state,
+                    Candidate {
+                        way: Way::Input(value),
+                        cost: 0.0,
+                        needs: SmallVec::new(),
+                    },
+                );
+            }
+            Label::Apply(Head::Inst { id, .. }) => {
+                self.instruction(class, isa.selectable(id), &node.args)
+            }
+            // One register serves all users, so they all see one value.
+            Label::Apply(Head::Op(operator)) if operator.op == Op::Freeze => {
+                self.alias(class, node.args[0], isa.home(operator.width()));
+            }
+            Label::Apply(Head::Op(operator)) => {
+                for selectable in isa
+                    .menu(operator)
+                    .instructions
+                    .iter()
+                    .map(|&inst| isa.selectable(inst))
+                {
+                    let Instruction {
+                        meaning: Some(meaning),
+                        operands,
+                        bank,
+                        ..
+                    } = &*selectable.instruction
+                    else {
+                        continue;
+                    };
+                    if bank.is_none_or(|bank| self.may_hold(bank, class)) {
+                        graph.match_node(
+                            meaning,
+                            operands.len(),
+                            node,
+                            Purpose::Selection,
+                            &mut |bound, _| {
+                                self.instruction(class, selectable, bound);
+                                true
+                            },
+                        );
+                    }
+                }
+            }
+            Label::Const { .. } | Label::Symbol { .. } | Label::Frame { .. } => {}
+        }
+    }
+
+    fn alias(&mut self, class: Id, other: Id, bank: Bank) {
+        if self.may_hold(bank, other) {
+            let (state, needed) = (self.state(class, bank), self.state(other, bank));
+            self.found.keep(
+                state,
+                Candidate {
+                    way: Way::Alias,
+                    cost: 0.0,
+                    needs: SmallVec::from_slice(&[needed]),
+                },
+            );
+        }
+    }
+
+    /// Adds the instruction with each combination of operand forms that its limits allow.
+    fn instruction(&mut self, class: Id, selectable: &'a Selectable, args: &[Id]) {
+        let instruction = &selectable.instruction;
+        let bank = instruction.bank.unwrap_or(Bank::new(0));
+        if !instruction.effect && !self.may_hold(bank, class) {
+            return;
+        }
+        let state = self.state(class, bank);
+        let mut options: SmallVec<[Rc<[Operand]>; 4]> = SmallVec::new();
+        for (&arg, forms) in args.iter().zip(&selectable.forms) {
+            options.push(self.options(self.graph.find(arg), forms));
+        }
+        let count = options
+            .iter()
+            .fold(1usize, |count, list| count.saturating_mul(list.len()));
+        for mut number in 0..count.min(MOST_COMBINATIONS) {
+            let mut operands: SmallVec<[Operand; 3]> = SmallVec::new();
+            for list in &options {
+                operands.push(list[number % list.len()]);
+                number /= list.len();
+            }
+            let Some(cost) = cost_of_forms(&operands, selectable.limits) else {
+                continue;
+            };
+            let mut needs: SmallVec<[State; 3]> = SmallVec::new();
+            for need in operands.iter().filter_map(Operand::register) {
+                if !needs.contains(&need) {
+                    needs.push(need);
+                }
+            }
+            let first = self.found.operands.len();
+            self.found.operands.extend(operands);
+            self.found.keep(
+                state,
+                Candidate {
+                    way: Way::Instruction(instruction, first..self.found.operands.len()),
+                    cost: instruction.cost.cost + cost,
+                    needs,
+                },
+            );
+        }
+    }
+
+    /// The ways that an operand with these forms can be the class.
+    fn options(&mut self, class: Id, forms: &'a [Arc<Form>]) -> Rc<[Operand<'a>]> {
+        if let Some(known) = self.operand_options.get(&(class, forms.as_ptr())) {
+            return known.clone();
+        }
+        let graph = self.graph;
+        let mut found: SmallVec<[Operand; 8]> = SmallVec::new();
+        for form in forms {
+            let mut add = |carried: Id| {
+                found.extend(
+                    self.source(form, carried)
+                        .map(|source| Operand { form, source }),
+                )
+            };
+            match &form.pattern {
+                Expr::Var(_) => add(class),
+                pattern => graph.match_class(pattern, class, &mut |bound, _| {
+                    add(bound[0]);
+                    true
+                }),
+            }
+        }
+        let is_free = |option: &&Operand| {
+            matches!(option.source, Source::Immediate(_))
+                && option.form.cost == 0.0
+                && option.form.uses == Resources::default()
+        };
+        let options: Rc<[Operand]> = found
+            .iter()
+            .find(is_free)
+            .map_or(&found[..], std::slice::from_ref)
+            .into();
+        self.operand_options
+            .insert((class, forms.as_ptr()), options.clone());
+        options
+    }
+
+    fn source(&mut self, form: &Form, class: Id) -> Option<Source> {
+        let graph = self.graph;
+        if let Carrier::Register(bank) = form.carrier {
+            let fits = self.may_hold(bank, class) && graph.guards_hold(&form.guards, &[class]);
+            return fits.then(|| Source::Register(self.state(class, bank)));
+        }
+        let class = &graph.egraph[graph.data(class).redirect.unwrap_or(class)];
+        let value = class
+            .nodes
+            .iter()
+            .find_map(|node| match (node.label, form.carrier) {
+                (Label::Const { width, bits }, Carrier::Constant) => {
+                    Some(machine::Value::Constant { width, bits })
+                }
+                (Label::Symbol { id, .. }, Carrier::Symbol) => Some(machine::Value::Symbol(id)),
+                (Label::Frame { offset, .. }, Carrier::Frame) => {
+                    Some(machine::Value::Frame(offset))
+                }
+                _ => None,
+            })?;
+        graph
+            .guards_hold(&form.guards, &[class.id])
+            .then_some(Source::Immediate(value))
+    }
+}
+
+/// What the forms add to the cost, if they stay within the limits. One source twice counts once.
+fn cost_of_forms(operands: &[Operand], limits: Resources) -> Option<f32> {
+    let (mut cost, mut left) = (0.0, limits);
+    for (index, operand) in operands.iter().enumerate() {
+        let repeats = |earlier: &Operand| {
+            earlier.source == operand.source && earlier.form.uses == operand.form.uses
+        };
+        if operand.form.uses != Resources::default() && operands[..index].iter().any(repeats) {
+            continue;
+        }
+        cost += operand.form.cost;
+        for (left, used) in left.iter_mut().zip(operand.form.uses) {
+            *left = left.checked_sub(used)?;
+        }
+    }
+    Some(cost)
+}

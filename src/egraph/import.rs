@@ -1,0 +1,122 @@
+//! Puts a program's values into a new e-graph. The `choose` rules settle every flag on the way in.
+
+use cranelift_entity::SecondaryMap;
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::Task;
+use super::analysis::{Knowledge, Point};
+use super::graph::Graph;
+use super::matcher::Purpose;
+use super::node::Label;
+use crate::ir::Flags;
+use crate::prepare::{Program, Value, ValueId};
+use crate::rules::{Expr, Head};
+
+/// How often the result of a choice may itself be replaced.
+const DEEPEST_CHOICE: u32 = 4;
+
+pub struct Imported<'a> {
+    pub graph: Graph<'a>,
+    pub program: &'a Program,
+    pub classes: SecondaryMap<ValueId, Id>,
+    /// For each effect, in the order of the blocks, the class where its instruction is chosen.
+    /// Its result is an input in a class of its own.
+    pub effects: Vec<Id>,
+}
+
+fn points(program: &Program) -> SecondaryMap<ValueId, Point> {
+    let mut points = SecondaryMap::new();
+    let mut point: Point = 0;
+    for block in &program.blocks {
+        block.params.iter().for_each(|&param| points[param] = point);
+        for result in block.effects.iter().filter_map(|effect| effect.result) {
+            point += 1;
+            points[result] = point;
+        }
+        point += 1;
+    }
+    points
+}
+
+pub fn import(
+    Task {
+        program,
+        isa,
+        budget,
+        ..
+    }: Task,
+) -> Imported {
+    let knowledge = Knowledge {
+        isa,
+        program,
+        points: points(program),
+        round: 0,
+        has_contradiction: false,
+    };
+    let mut graph = Graph::new(knowledge, budget.is_some());
+    let mut classes: SecondaryMap<ValueId, Id> = SecondaryMap::new();
+    let of = |classes: &SecondaryMap<ValueId, Id>, args: &[ValueId]| -> SmallVec<[Id; 4]> {
+        args.iter().map(|&arg| classes[arg]).collect()
+    };
+    for value in program.values_in_order() {
+        classes[value] = match program.values[value] {
+            Value::Input { .. } => graph.add(Label::Input(value), &[]),
+            Value::Const { width, bits } => graph.add(Label::Const { width, bits }, &[]),
+            Value::Undefined { width } => graph.add(Label::Const { width, bits: 0 }, &[]),
+            Value::Symbol { id, width } => graph.add(Label::Symbol { id, width }, &[]),
+            Value::Frame { offset, width } => graph.add(Label::Frame { offset, width }, &[]),
+            Value::Same(other) => classes[other],
+            Value::Apply(ref applied) => {
+                graph.choose(applied.head, &of(&classes, &applied.args), applied.flags, 0)
+            }
+        };
+    }
+    let operations = program
+        .blocks
+        .iter()
+        .flat_map(|block| &block.effects)
+        .map(|effect| &effect.operation);
+    let effects = operations
+        .map(|effect| graph.add(Label::Apply(effect.head), &of(&classes, &effect.args)))
+        .collect();
+    graph.rebuild();
+    Imported {
+        graph,
+        program,
+        classes,
+        effects,
+    }
+}
+
+impl Graph<'_> {
+    /// All users get the one class that this gives, so it may be any refinement.
+    fn choose(&mut self, head: Head, args: &[Id], flags: Flags, depth: u32) -> Id {
+        if let Some(operator) = head.operator().filter(|_| depth < DEEPEST_CHOICE) {
+            let node = self.node(Label::Apply(head), args);
+            for rule in self
+                .isa
+                .menu(operator)
+                .choices
+                .iter()
+                .filter(|rule| flags.contains(rule.flags))
+            {
+                if let Some(found) = self.first_match(rule, &node, Purpose::Rewriting) {
+                    return self.choose_within(&rule.right, &found.bound, depth + 1);
+                }
+            }
+        }
+        self.build(head, args, true).class
+    }
+
+    fn choose_within(&mut self, expr: &Expr, bound: &[Id], depth: u32) -> Id {
+        let Expr::Apply(head, args) = expr else {
+            return self.instantiate(expr, bound, true).class;
+        };
+        let args: SmallVec<[Id; 4]> = args
+            .iter()
+            .map(|arg| self.choose_within(arg, bound, depth))
+            .collect();
+        self.choose(*head, &args, Flags::empty(), depth)
+    }
+}

@@ -1,0 +1,222 @@
+//! Matches patterns against classes: in both orders where an operator commutes, and through offers.
+
+use egg::Id;
+use smallvec::{SmallVec, smallvec};
+
+use super::graph::Graph;
+use super::node::{Label, Node, Round};
+use crate::rules::{Expr, Rule};
+
+/// Bounds the search from one node, which is exponential in the depth of the pattern.
+const MOST_STEPS: u32 = 2000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Variables take a class's redirect in its place.
+    Rewriting,
+    Selection,
+}
+
+#[derive(Clone, Copy)]
+pub struct Path {
+    /// No offer was looked through.
+    pub exact: bool,
+    /// When the last of what the match rests on appeared.
+    pub latest: Round,
+}
+
+pub struct Match {
+    pub bound: SmallVec<[Id; 6]>,
+    pub exact: bool,
+}
+
+/// Takes each match, and says whether to look for more.
+type Visitor<'v> = &'v mut dyn FnMut(&[Id], Path) -> bool;
+
+struct Search<'s, 'a> {
+    graph: &'s Graph<'a>,
+    purpose: Purpose,
+    bound: SmallVec<[Id; 6]>,
+    is_bound: SmallVec<[bool; 6]>,
+    /// What is still to be matched.
+    goals: SmallVec<[(&'s Expr, Id); 8]>,
+    steps_left: u32,
+    visit: Visitor<'s>,
+}
+
+impl<'a> Graph<'a> {
+    fn search<'s>(
+        &'s self,
+        variables: usize,
+        purpose: Purpose,
+        visit: Visitor<'s>,
+    ) -> Search<'s, 'a> {
+        let (bound, is_bound) = (
+            smallvec![Id::from(0); variables],
+            smallvec![false; variables],
+        );
+        Search {
+            graph: self,
+            purpose,
+            bound,
+            is_bound,
+            goals: SmallVec::new(),
+            steps_left: MOST_STEPS,
+            visit,
+        }
+    }
+
+    /// The matches of a pattern whose root is `node`'s operator.
+    pub fn match_node(
+        &self,
+        pattern: &Expr,
+        variables: usize,
+        node: &Node,
+        purpose: Purpose,
+        visit: Visitor,
+    ) {
+        if let Expr::Apply(_, patterns) = pattern {
+            self.search(variables, purpose, visit).operands(
+                patterns,
+                node,
+                Path {
+                    exact: true,
+                    latest: 0,
+                },
+            );
+        }
+    }
+
+    /// The matches of a pattern with one variable.
+    pub fn match_class(&self, pattern: &Expr, class: Id, visit: Visitor) {
+        let mut search = self.search(1, Purpose::Selection, visit);
+        search.goals.push((pattern, class));
+        search.next_goal(Path {
+            exact: true,
+            latest: 0,
+        });
+    }
+
+    /// The first match that meets the rule's guards.
+    pub fn first_match(&self, rule: &Rule, node: &Node, purpose: Purpose) -> Option<Match> {
+        let mut found = None;
+        self.match_node(
+            &rule.left,
+            rule.variables.len(),
+            node,
+            purpose,
+            &mut |bound, path| {
+                found = self.guards_hold(&rule.guards, bound).then(|| Match {
+                    bound: bound.into(),
+                    exact: path.exact,
+                });
+                found.is_none()
+            },
+        );
+        found
+    }
+}
+
+impl<'s> Search<'s, '_> {
+    fn next_goal(&mut self, path: Path) {
+        if self.steps_left == 0 {
+            return;
+        }
+        self.steps_left -= 1;
+        match self.goals.pop() {
+            Some((pattern, class)) => {
+                self.goal(pattern, class, path);
+                self.goals.push((pattern, class));
+            }
+            None if (self.visit)(&self.bound, path) => {}
+            None => self.steps_left = 0,
+        }
+    }
+
+    fn goal(&mut self, pattern: &'s Expr, class: Id, path: Path) {
+        let graph = self.graph;
+        let class = &graph.egraph[class];
+        let path = Path {
+            latest: path.latest.max(class.data.changed),
+            ..path
+        };
+        match pattern {
+            Expr::Any => self.next_goal(path),
+            Expr::Const { bits, .. } => {
+                if let Some((_, is_own)) = graph.constant(class.id).filter(|(own, _)| own == bits) {
+                    self.next_goal(Path {
+                        exact: path.exact && is_own,
+                        ..path
+                    });
+                }
+            }
+            Expr::Var(index) => match class
+                .data
+                .redirect
+                .filter(|_| self.purpose == Purpose::Rewriting)
+            {
+                Some(redirect) => {
+                    let latest = path.latest.max(graph.data(redirect).changed);
+                    self.bind(
+                        *index,
+                        graph.find(redirect),
+                        Path {
+                            exact: false,
+                            latest,
+                        },
+                    );
+                }
+                None => self.bind(*index, class.id, path),
+            },
+            Expr::Apply(head, patterns) => {
+                let offered = class
+                    .data
+                    .offers
+                    .iter()
+                    .map(|&offer| (&graph.egraph[offer], false));
+                for (source, is_own) in std::iter::once((class, true)).chain(offered) {
+                    let path = Path {
+                        exact: path.exact && is_own,
+                        latest: path.latest.max(source.data.changed),
+                    };
+                    for node in source
+                        .nodes
+                        .iter()
+                        .filter(|node| node.label == Label::Apply(*head))
+                    {
+                        if !graph.is_late(node, class.data.ready) {
+                            self.operands(patterns, node, path);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn bind(&mut self, index: usize, class: Id, path: Path) {
+        if !self.is_bound[index] {
+            (self.bound[index], self.is_bound[index]) = (class, true);
+            self.next_goal(path);
+            self.is_bound[index] = false;
+        } else if self.bound[index] == class {
+            self.next_goal(path);
+        }
+    }
+
+    fn operands(&mut self, patterns: &'s [Expr], node: &Node, path: Path) {
+        let path = Path {
+            latest: path.latest.max(node.born),
+            ..path
+        };
+        let depth = self.goals.len();
+        self.goals
+            .extend(patterns.iter().zip(node.args.iter().copied()).rev());
+        self.next_goal(path);
+        if node.head().is_some_and(|head| head.commutes()) && node.args[0] != node.args[1] {
+            let top = self.goals.len() - 1;
+            (self.goals[top].1, self.goals[top - 1].1) = (node.args[1], node.args[0]);
+            self.next_goal(path);
+        }
+        self.goals.truncate(depth);
+    }
+}

@@ -1,0 +1,137 @@
+//! A prepared [`Program`] comes in, and machine code with virtual registers goes out.
+//!
+//! The pure values enter one e-graph and saturate. Each class then gets its candidate instructions
+//! for each register bank, the cheapest whole is extracted, and its values are placed in blocks.
+
+mod analysis;
+mod candidates;
+mod components;
+mod emit;
+mod explore;
+mod extract;
+mod graph;
+mod import;
+mod listing;
+mod matcher;
+mod node;
+mod place;
+mod saturate;
+
+pub use extract::Strategy;
+pub use saturate::Budget;
+
+use tracing::info_span;
+
+use crate::error::{Fault, Result, Span};
+use crate::isa::Isa;
+use crate::machine::{self, RuntimeCalls};
+use crate::prepare::{Program, Value};
+use candidates::Candidates;
+use extract::Extraction;
+use import::Imported;
+
+/// How many batches of lowering rounds may pass before an operation counts as having no lowering.
+const LOWERING_BATCHES: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub program: &'a Program,
+    pub isa: &'a Isa,
+    pub runtime_calls: Option<&'a RuntimeCalls>,
+    /// With none, no identity is used at all.
+    pub budget: Option<Budget>,
+    pub strategy: Strategy,
+    /// The function's name in the source.
+    pub span: Span,
+}
+
+fn saturated(task: Task) -> Result<Imported> {
+    let mut imported = info_span!("import").in_scope(|| import::import(task));
+    info_span!("saturate").in_scope(|| saturate::saturate(&mut imported.graph, task.budget));
+    if imported.graph.has_contradiction() {
+        return Err(Fault::malformed(
+            task.span,
+            "the rules made two different values of this function equal",
+        )
+        .with_help("a rule is unsound; `eopt verify` finds it"));
+    }
+    Ok(imported)
+}
+
+/// The classes of the saturated graph, as text.
+pub fn listing(task: Task) -> Result<String> {
+    Ok(listing::listing(&saturated(task)?))
+}
+
+pub fn select(task: Task) -> Result<machine::Function> {
+    let mut imported = saturated(task)?;
+    let mut batches = 0;
+    loop {
+        let candidates =
+            info_span!("match_instructions").in_scope(|| explore::candidates(&imported));
+        let extraction =
+            info_span!("extract").in_scope(|| Extraction::new(&candidates, task.strategy));
+        if extraction.is_complete() {
+            return Ok(info_span!("place").in_scope(|| emit::emit(task, &candidates, &extraction)));
+        }
+        let fault = first_obstacle(task, &imported, &candidates, &extraction);
+        batches += 1;
+        if batches > LOWERING_BATCHES || !saturate::lower(&mut imported.graph) {
+            // An identity may have swapped an operation for one that this cpu lacks.
+            return if task.budget.is_some() {
+                select(Task {
+                    budget: None,
+                    ..task
+                })
+            } else {
+                Err(fault)
+            };
+        }
+    }
+}
+
+/// Names the first operation of the source that no instructions compute.
+fn first_obstacle(
+    task: Task,
+    imported: &Imported,
+    candidates: &Candidates,
+    extraction: &Extraction,
+) -> Fault {
+    let is_stuck = |class: egg::Id| {
+        let states = candidates.states_of(imported.graph.find(class));
+        !states.is_empty()
+            && states
+                .into_iter()
+                .all(|state| !extraction.is_feasible(state))
+    };
+    let pure = task
+        .program
+        .values_in_order()
+        .into_iter()
+        .filter_map(|value| match &task.program.values[value] {
+            Value::Apply(application) => Some((application, imported.classes[value])),
+            _ => None,
+        });
+    let effects = task
+        .program
+        .blocks
+        .iter()
+        .flat_map(|block| &block.effects)
+        .map(|effect| &effect.operation);
+    match pure
+        .chain(effects.zip(imported.effects.iter().copied()))
+        .find(|&(_, class)| is_stuck(class))
+    {
+        Some((operation, _)) => Fault::unsupported(
+            operation.span,
+            format!(
+                "`{}` with these operands on this cpu",
+                task.isa.spell(operation.head)
+            ),
+        ),
+        None => Fault::unsupported(
+            task.span,
+            "a result that no instruction can move to its register",
+        ),
+    }
+}

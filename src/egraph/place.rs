@@ -1,0 +1,114 @@
+//! Gives each extracted value a block: as late as its users allow, and then out of loops.
+
+use cranelift_entity::SecondaryMap;
+
+use super::candidates::{Candidates, State, Way};
+use super::extract::Extraction;
+use crate::ir::cfg::{Dominators, loop_depths};
+use crate::prepare::{Program, ValueId};
+
+pub struct Placement {
+    /// The pure values of each block, each after those that it needs.
+    pub states: Vec<Vec<State>>,
+    pub loop_depths: Vec<u32>,
+}
+
+/// Visits what `roots` need and then the roots, but for the states that `seen` already has.
+pub fn in_postorder(extraction: &Extraction, roots: &[State], seen: &mut [bool]) -> Vec<State> {
+    let mut stack: Vec<(State, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
+    let mut order = Vec::new();
+    while let Some((state, needs_are_done)) = stack.pop() {
+        if needs_are_done {
+            order.push(state);
+        } else if !std::mem::replace(&mut seen[state], true) {
+            stack.push((state, true));
+            stack.extend(
+                extraction
+                    .chosen(state)
+                    .needs
+                    .iter()
+                    .copied()
+                    .rev()
+                    .map(|need| (need, false)),
+            );
+        }
+    }
+    order
+}
+
+pub fn place(program: &Program, candidates: &Candidates, extraction: &Extraction) -> Placement {
+    let successors = program.successors();
+    let dominators = Dominators::new(&successors, 0);
+    let loop_depths = loop_depths(&successors, &dominators);
+    let mut defined_in: SecondaryMap<ValueId, usize> = SecondaryMap::new();
+    let mut uses: Vec<(State, usize)> = Vec::new();
+    for (index, (block, demands)) in program.blocks.iter().zip(&candidates.demands).enumerate() {
+        let results = block.effects.iter().filter_map(|effect| effect.result);
+        block
+            .params
+            .iter()
+            .copied()
+            .chain(results)
+            .for_each(|input| defined_in[input] = index);
+        let operands = demands
+            .effects
+            .iter()
+            .flat_map(|&effect| extraction.chosen(effect).needs.iter().copied());
+        uses.extend(
+            operands
+                .chain(demands.edges.iter().chain(&demands.exit).copied())
+                .map(|state| (state, index)),
+        );
+    }
+
+    let count = candidates.of.len();
+    let roots: Vec<State> = uses.iter().map(|&(state, _)| state).collect();
+    let order = in_postorder(extraction, &roots, &mut vec![false; count]);
+    // Blocks are in reverse postorder, so of several dominators the highest number is the latest.
+    let mut earliest = vec![0; count];
+    for &state in &order {
+        let chosen = extraction.chosen(state);
+        earliest[state] = match chosen.way {
+            Way::Input(input) => defined_in[input],
+            _ => chosen
+                .needs
+                .iter()
+                .map(|&need| earliest[need])
+                .max()
+                .unwrap_or(0),
+        };
+    }
+
+    let mut latest: Vec<Option<usize>> = vec![None; count];
+    let note_use = |latest: &mut Option<usize>, block: usize| {
+        *latest = Some(latest.map_or(block, |known| dominators.common(known, block)))
+    };
+    uses.into_iter()
+        .for_each(|(state, block)| note_use(&mut latest[state], block));
+    let mut states = vec![Vec::new(); program.blocks.len()];
+    for &state in order.iter().rev() {
+        let mut best = latest[state].expect("users come before what they need");
+        let mut above = best;
+        while loop_depths[best] > 0 && above > earliest[state] {
+            above = dominators
+                .parent(above)
+                .expect("only the entry has no dominator");
+            best = if loop_depths[above] < loop_depths[best] {
+                above
+            } else {
+                best
+            };
+        }
+        states[best].push(state);
+        extraction
+            .chosen(state)
+            .needs
+            .iter()
+            .for_each(|&need| note_use(&mut latest[need], best));
+    }
+    states.iter_mut().for_each(|block| block.reverse());
+    Placement {
+        states,
+        loop_depths,
+    }
+}

@@ -1,0 +1,192 @@
+//! Applies rules in rounds, until nothing changes or the budget is spent.
+//!
+//! Budgets count nodes and rounds, never time, so the result is the same on every machine.
+
+use egg::Id;
+
+use super::graph::{Built, Graph};
+use super::matcher::{Match, Purpose};
+use super::node::{Label, Round};
+use crate::rules::{Relation, Rule};
+
+/// The rounds of lowering alone that follow saturation, and each later request for more.
+const LOWERING_ROUNDS: Round = 4;
+
+/// No round of lowering starts once the graph is this many times the size of the function.
+const GREATEST_GROWTH: usize = 500;
+
+/// How far above a change a pattern is tried again.
+const DEEPEST_PATTERN: u8 = 5;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub rounds: Round,
+    /// The nodes that any function may have.
+    pub base_nodes: usize,
+    /// The further nodes for each one that was imported.
+    pub growth: usize,
+}
+
+enum Finding<'a> {
+    Rule(&'a Rule, Match),
+    Constant(Label, bool),
+}
+
+pub fn saturate(graph: &mut Graph, budget: Option<Budget>) {
+    if let Some(Budget {
+        rounds,
+        base_nodes,
+        growth,
+    }) = budget
+    {
+        let most_nodes = base_nodes + growth * graph.size();
+        while graph.round() < rounds && graph.size() < most_nodes {
+            if !round(graph, most_nodes) {
+                return;
+            }
+        }
+    }
+    lower(graph);
+}
+
+/// Runs the `lower` rules alone. False if they add nothing.
+pub fn lower(graph: &mut Graph) -> bool {
+    let most_nodes = GREATEST_GROWTH * graph.egraph.analysis.program.values.len();
+    (0..LOWERING_ROUNDS)
+        .take_while(|_| graph.size() < most_nodes && round(graph, 0))
+        .count()
+        > 0
+}
+
+/// Identities apply while the graph has fewer than `most_nodes`. True if anything changed.
+fn round(graph: &mut Graph, most_nodes: usize) -> bool {
+    let findings = search(graph, graph.size() < most_nodes);
+    graph.egraph.analysis.round += 1;
+    let mut changed = false;
+    for (class, finding) in findings {
+        let (
+            Built {
+                class: result,
+                exact,
+            },
+            is_never_worse,
+        ) = match finding {
+            Finding::Constant(label, exact) => (
+                Built {
+                    class: graph.add(label, &[]),
+                    exact,
+                },
+                true,
+            ),
+            Finding::Rule(rule, _)
+                if !rule.lowers() && !rule.reduces() && graph.size() >= most_nodes =>
+            {
+                continue;
+            }
+            Finding::Rule(rule, found) => {
+                // Reducing the root of a lowering could lead straight back to what is being lowered.
+                let built = graph.instantiate(&rule.right, &found.bound, !rule.lowers());
+                let exact = built.exact && found.exact && rule.relation == Relation::Equality;
+                (Built { exact, ..built }, rule.reduces())
+            }
+        };
+        changed |= if exact {
+            graph.egraph.union(class, result)
+        } else {
+            graph.offer(class, result, is_never_worse)
+        };
+    }
+    graph.rebuild();
+    changed
+}
+
+/// The matches that rest on something from the last round.
+fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)> {
+    let classes: Vec<Id> = graph.classes().collect();
+    let (round, distances) = (graph.round(), distances_to_change(graph, &classes));
+    let mut findings = Vec::new();
+    for class in classes.into_iter().map(|id| &graph.egraph[id]) {
+        for node in &class.nodes {
+            let Some(head) = node.head() else { continue };
+            let below = node
+                .args
+                .iter()
+                .map(|&arg| distances[usize::from(arg)])
+                .min()
+                .unwrap_or(u8::MAX);
+            let distance = if node.born == round {
+                0
+            } else {
+                below.saturating_add(1)
+            };
+            let Some(operator) = head.operator().filter(|_| distance <= DEEPEST_PATTERN) else {
+                continue;
+            };
+            if graph.is_late(node, class.data.ready) {
+                continue;
+            }
+            if let Some((constant, exact)) = graph.fold(head, &node.args) {
+                findings.push((class.id, Finding::Constant(constant, exact)));
+                continue;
+            }
+            let menu = graph.isa.menu(operator);
+            let identities = menu.rules.iter().filter(|_| with_identities);
+            for rule in identities
+                .chain(&menu.lowerings)
+                .filter(|rule| distance <= rule.depth)
+            {
+                graph.match_node(
+                    &rule.left,
+                    rule.variables.len(),
+                    node,
+                    Purpose::Rewriting,
+                    &mut |bound, path| {
+                        if path.latest == round && graph.guards_hold(&rule.guards, bound) {
+                            findings.push((
+                                class.id,
+                                Finding::Rule(
+                                    rule,
+                                    Match {
+                                        bound: bound.into(),
+                                        exact: path.exact,
+                                    },
+                                ),
+                            ));
+                        }
+                        true
+                    },
+                );
+            }
+        }
+    }
+    findings
+}
+
+/// For each class, how many operators lie between it and the nearest class that the last round changed.
+fn distances_to_change(graph: &Graph, classes: &[Id]) -> Vec<u8> {
+    let round = graph.round();
+    let mut distances = vec![u8::MAX; graph.size()];
+    let mut unchanged = Vec::new();
+    for class in classes.iter().map(|&id| &graph.egraph[id]) {
+        if class.data.changed == round || class.nodes.iter().any(|node| node.born == round) {
+            distances[usize::from(class.id)] = 0;
+        } else {
+            unchanged.push(class);
+        }
+    }
+    for _ in 0..DEEPEST_PATTERN {
+        for class in &unchanged {
+            let of = |id: &Id| distances[usize::from(*id)];
+            let by_operands = class
+                .nodes
+                .iter()
+                .flat_map(|node| &node.args)
+                .map(|arg| of(arg).saturating_add(1));
+            distances[usize::from(class.id)] = by_operands
+                .chain(class.data.offers.iter().map(of))
+                .min()
+                .unwrap_or(u8::MAX);
+        }
+    }
+    distances
+}

@@ -1,0 +1,164 @@
+//! Takes arguments out of the slots that the calling convention puts them in, and results into theirs.
+
+use super::bits::Piece;
+use super::memory::Place;
+use super::translate::Translator;
+use super::{Exit, Transfer, ValueId};
+use crate::error::Result;
+use crate::facts::Facts;
+use crate::ir::Attributes;
+use crate::isa::abi::{Content, Extension, Leaf, Slot};
+use crate::meaning::{Op, class, mask};
+
+/// What the attributes promise of a value. Without `noundef` a broken promise only makes poison,
+/// which a select may discard, so the promise is no fact.
+fn promised(attributes: &Attributes, leaf: Leaf, facts: Facts) -> Facts {
+    let width = facts.width();
+    if !attributes.has("noundef") || leaf.ty.bits() != width {
+        return facts;
+    }
+    match (attributes.range(), attributes.number("nofpclass")) {
+        (Some((low, high)), _) if low != high => Facts::in_range(width, low as u64, high as u64),
+        (_, Some(excluded)) if leaf.ty.format().is_some() && excluded < class::ALL.into() => {
+            Facts::of_classes(leaf.ty, class::ALL & !(excluded as u16))
+        }
+        _ => facts,
+    }
+}
+
+fn slot_facts(slot: &Slot, leaves: &[Leaf], attributes: &Attributes) -> Facts {
+    let unknown = Facts::unknown(slot.width);
+    let leaf = match &slot.content {
+        Content::Lanes {
+            leaves: held,
+            stride,
+        } if held.len() == 1 && *stride == slot.width => leaves[held.start],
+        _ => return unknown,
+    };
+    let bits = leaf.ty.bits();
+    match slot.extension {
+        _ if bits == slot.width => promised(attributes, leaf, unknown),
+        Extension::Zero => Facts::in_range(slot.width, 0, 1 << bits),
+        Extension::Sign => Facts::in_range(
+            slot.width,
+            !mask(bits - 1) & mask(slot.width),
+            1 << (bits - 1),
+        ),
+        Extension::Undefined => unknown,
+    }
+}
+
+impl Translator<'_> {
+    pub fn receive_arguments(&mut self) -> Result<()> {
+        let (function, signature) = (self.context.function, self.context.signature);
+        if let Some((bank, location)) = signature.result_pointer {
+            let width = self.context.layout.pointer_bits(self.result_space());
+            let value = self.builder.input(Facts::unknown(width), false);
+            self.builder.program.arguments.push(Transfer {
+                value,
+                bank,
+                location,
+            });
+            self.result_address = Some(value);
+        }
+        for (param, slots) in function.params.iter().zip(&signature.params) {
+            let leaves = self.leaves(&param.ty)?;
+            let mut pieces: Vec<Vec<Piece>> = vec![Vec::new(); leaves.len()];
+            for slot in slots {
+                let value = self
+                    .builder
+                    .input(slot_facts(slot, &leaves, &param.attributes), slot.uniform);
+                self.builder.program.arguments.push(Transfer {
+                    value,
+                    bank: slot.bank,
+                    location: slot.location,
+                });
+                match &slot.content {
+                    Content::Half { leaf, high } => pieces[*leaf].push(Piece {
+                        value,
+                        bits: 32,
+                        offset: 32 * u64::from(*high),
+                    }),
+                    Content::Lanes {
+                        leaves: held,
+                        stride,
+                    } => {
+                        for (lane, leaf) in held.clone().enumerate() {
+                            let (whole, bits) =
+                                (Piece::row(&[value], slot.width), leaves[leaf].ty.bits());
+                            let value =
+                                self.builder
+                                    .gather(&whole, lane as u64 * u64::from(*stride), bits);
+                            pieces[leaf].push(Piece {
+                                value,
+                                bits,
+                                offset: 0,
+                            });
+                        }
+                    }
+                }
+            }
+            let scalars = leaves
+                .iter()
+                .zip(&pieces)
+                .map(|(leaf, pieces)| self.builder.gather(pieces, 0, leaf.ty.bits()));
+            self.locals[param.local] = scalars.collect();
+        }
+        Ok(())
+    }
+
+    fn result_space(&self) -> u32 {
+        self.context.isa.setting("stack-space").unwrap_or(0)
+    }
+
+    pub fn send_result(&mut self, scalars: &[ValueId]) -> Result<Exit> {
+        let ty = &self.context.function.result;
+        if let Some(address) = self.result_address {
+            let (space, align) = (self.result_space(), self.context.layout.align(ty));
+            self.store(
+                Place {
+                    address,
+                    space,
+                    align,
+                    volatile: false,
+                },
+                ty,
+                scalars,
+            )?;
+        }
+        let leaves = self.leaves(ty)?;
+        let slots = &self.context.signature.result;
+        let send = |slot: &Slot| Transfer {
+            value: self.fill(slot, &leaves, scalars),
+            bank: slot.bank,
+            location: slot.location,
+        };
+        Ok(Exit::Return(slots.iter().map(send).collect()))
+    }
+
+    fn fill(&mut self, slot: &Slot, leaves: &[Leaf], scalars: &[ValueId]) -> ValueId {
+        let (held, stride) = match &slot.content {
+            Content::Half { leaf, high } => {
+                return self.builder.convert(
+                    if *high { Op::High } else { Op::Trunc },
+                    32,
+                    &[scalars[*leaf]],
+                );
+            }
+            Content::Lanes { leaves, stride } => (leaves.clone(), *stride),
+        };
+        let extension = match slot.extension {
+            Extension::Undefined => Op::AnyExt,
+            Extension::Zero => Op::ZExt,
+            Extension::Sign => Op::SExt,
+        };
+        let lanes: Vec<ValueId> = held
+            .map(|leaf| {
+                self.builder
+                    .cast(scalars[leaf], leaves[leaf].ty.bits(), stride, extension)
+            })
+            .collect();
+        self.builder
+            .gather(&Piece::row(&lanes, stride), 0, slot.width)
+    }
+}

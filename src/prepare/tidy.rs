@@ -1,0 +1,239 @@
+//! Joins chains of blocks, drops what is dead, and makes the choices that depend on a value's users.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::smallvec;
+
+use super::{Application, Block, Exit, Program, Value, ValueId};
+use crate::facts::{self, Facts};
+use crate::ir::Flags;
+use crate::ir::cfg::{Dominators, predecessors};
+use crate::isa::Isa;
+use crate::meaning::{Op, Operator};
+use crate::rules::Head;
+
+pub fn tidy(program: &mut Program, isa: &Isa) {
+    order_blocks(program);
+    join_chains(program);
+    order_blocks(program);
+    drop_dead_inputs(program);
+    let order = program.values_in_order();
+    let users = users(program, &order);
+    extend_loads(program, &users, isa);
+    for value in order {
+        fuse(program, value, &users, isa);
+        inherit_no_nans(program, value);
+    }
+}
+
+/// Puts the blocks in reverse postorder, without those that nothing reaches.
+fn order_blocks(program: &mut Program) {
+    let dominators = Dominators::new(&program.successors(), 0);
+    let order = dominators.reverse_postorder();
+    let mut place = vec![0; program.blocks.len()];
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(new, &old)| place[old] = new);
+    program.blocks = order
+        .iter()
+        .map(|&old| std::mem::take(&mut program.blocks[old]))
+        .collect();
+    for edge in program
+        .blocks
+        .iter_mut()
+        .flat_map(|block| block.exit.edges_mut())
+    {
+        edge.to = place[edge.to];
+    }
+}
+
+fn join_chains(program: &mut Program) {
+    let sources = predecessors(&program.successors());
+    for index in 0..program.blocks.len() {
+        while let Exit::Jump(edge) = &program.blocks[index].exit
+            && sources[edge.to].len() == 1
+        {
+            let edge = edge.clone();
+            let Block {
+                params,
+                effects,
+                exit,
+                span,
+                ..
+            } = std::mem::take(&mut program.blocks[edge.to]);
+            for (param, arg) in params.into_iter().zip(edge.args) {
+                program.values[param] = Value::Same(program.resolve(arg));
+            }
+            let block = &mut program.blocks[index];
+            block.effects.extend(effects);
+            (block.exit, block.span) = (exit, span);
+        }
+    }
+}
+
+/// Drops the parameters and the plain loads that nothing needs.
+fn drop_dead_inputs(program: &mut Program) {
+    let mut sources: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
+    let mut pending: Vec<ValueId> = Vec::new();
+    for block in &program.blocks {
+        for effect in &block.effects {
+            match effect.result.filter(|_| effect.only_reads) {
+                Some(result) => sources[result].extend(&effect.operation.args),
+                None => pending.extend(&effect.operation.args),
+            }
+        }
+        pending.extend(block.exit.operands());
+        for edge in block.exit.edges() {
+            program.blocks[edge.to]
+                .params
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(&param, &arg)| sources[param].push(arg));
+        }
+    }
+    let mut live = EntitySet::new();
+    while let Some(value) = pending.pop() {
+        if live.insert(value) {
+            pending.extend(program.operands(value).iter().chain(&sources[value]));
+        }
+    }
+    let params: Vec<Vec<ValueId>> = program
+        .blocks
+        .iter()
+        .map(|block| block.params.clone())
+        .collect();
+    for block in &mut program.blocks {
+        block.params.retain(|&param| live.contains(param));
+        block.effects.retain(|effect| {
+            !effect.only_reads || effect.result.is_some_and(|result| live.contains(result))
+        });
+        for edge in block.exit.edges_mut() {
+            let mut params = params[edge.to].iter();
+            edge.args
+                .retain(|_| params.next().is_some_and(|&param| live.contains(param)));
+        }
+    }
+}
+
+/// For each value, the pure values that use it, and a `None` for each use by the skeleton.
+type Users = SecondaryMap<ValueId, Vec<Option<ValueId>>>;
+
+fn users(program: &Program, order: &[ValueId]) -> Users {
+    let mut users = Users::new();
+    for &value in order {
+        program
+            .operands(value)
+            .iter()
+            .for_each(|&operand| users[operand].push(Some(value)));
+    }
+    for block in &program.blocks {
+        let by_effects = block
+            .effects
+            .iter()
+            .flat_map(|effect| &effect.operation.args);
+        let by_edges = block.exit.edges().iter().flat_map(|edge| &edge.args);
+        by_effects
+            .chain(by_edges)
+            .chain(&block.exit.operands())
+            .for_each(|&operand| users[operand].push(None));
+    }
+    users
+}
+
+/// Makes a narrow load signed if a user extends its sign and none extends it with zeros.
+fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
+    let mut blocks = std::mem::take(&mut program.blocks);
+    for effect in blocks.iter_mut().flat_map(|block| &mut block.effects) {
+        let (Head::Op(operator), Some(result)) = (&mut effect.operation.head, effect.result) else {
+            continue;
+        };
+        let narrowed = users[result].iter().flatten();
+        let is_extended = |op: Op| {
+            narrowed
+                .clone()
+                .flat_map(|&narrow| users[narrow].iter().flatten())
+                .any(|&user| program.applying(op, user).is_some())
+        };
+        let is_signed = is_extended(Op::SExt) && !is_extended(Op::ZExt);
+        operator.op = match operator.op {
+            Op::LoadU8 if is_signed => Op::LoadS8,
+            Op::LoadU16 if is_signed => Op::LoadS16,
+            op => op,
+        };
+        let unknown: Vec<Facts> = operator
+            .operands()
+            .iter()
+            .map(|ty| Facts::unknown(ty.bits()))
+            .collect();
+        let facts = facts::transfer(
+            isa.mode,
+            *operator,
+            &unknown.iter().collect::<Vec<&Facts>>(),
+        );
+        program.values[result] = Value::Input {
+            facts: Box::new(facts),
+            uniform: false,
+        };
+    }
+    program.blocks = blocks;
+}
+
+/// Fuses a sum with a product that has no other user, where both allow it.
+fn fuse(program: &mut Program, value: ValueId, users: &Users, isa: &Isa) {
+    let Value::Apply(sum) = &program.values[value] else {
+        return;
+    };
+    let Head::Op(Operator {
+        op: op @ (Op::FAdd | Op::FSub),
+        ty,
+        ..
+    }) = sum.head
+    else {
+        return;
+    };
+    if !sum.flags.contains(Flags::CONTRACT) || !isa.has(&format!("fast-fma-{}", ty.scalar())) {
+        return;
+    }
+    let product_at = |side: usize| match &program.values[sum.args[side]] {
+        Value::Apply(product) if product.head == Head::Op(Operator::new(Op::FMul, ty)) => {
+            (product.flags.contains(Flags::CONTRACT) && users[sum.args[side]].len() == 1)
+                .then_some((side, product))
+        }
+        _ => None,
+    };
+    let Some((side, product)) = product_at(0).or_else(|| product_at(1)) else {
+        return;
+    };
+    let head = Head::Op(Operator::new(Op::Fma, ty));
+    let mut fused = Application {
+        head,
+        args: smallvec![product.args[0], product.args[1], sum.args[1 - side]],
+        flags: Flags::empty(),
+        span: sum.span,
+    };
+    if op == Op::FSub {
+        let subtracted = if side == 0 { 2 } else { 0 };
+        let head = Head::Op(Operator::new(Op::FNeg, ty));
+        let negation = Application {
+            head,
+            args: smallvec![fused.args[subtracted]],
+            ..fused.clone()
+        };
+        fused.args[subtracted] = program.values.push(Value::Apply(negation));
+    }
+    program.values[value] = Value::Apply(fused);
+}
+
+/// On a select, `nnan` comes to mean that the operands of its compare are no NaNs.
+fn inherit_no_nans(program: &mut Program, value: ValueId) {
+    let Some(select) = program.applying(Op::Select, value) else {
+        return;
+    };
+    let promised = match &program.values[program.resolve(select.args[0])] {
+        Value::Apply(test) => test.flags & Flags::NNAN,
+        _ => Flags::empty(),
+    };
+    if let Value::Apply(select) = &mut program.values[value] {
+        select.flags = select.flags & Flags::NSZ | promised;
+    }
+}
