@@ -72,3 +72,6 @@ impl Backend for Emitter {
         Ok(text)
     }
 }
+
+#[cfg(test)]
+mod tests;

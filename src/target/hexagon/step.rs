@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::frame::Layout;
-use super::registers::Register;
+use super::registers::{Register, STACK_POINTER};
 use super::spell;
 use super::word::{Unit, Word};
 use crate::ir::Module;
@@ -92,9 +92,9 @@ impl Translator<'_> {
             Kind::Call(callee) => {
                 let call = Word::new(&format!("call {}{callee}", self.call_marks), Unit::Jump);
                 let mut step = Step::new([call], Effect::Call);
-                step.keeps = inst
-                    .uses()
-                    .fold(0, |all, reg| all | Register::of(reg).bits());
+                step.keeps = inst.uses().fold(STACK_POINTER.bits(), |all, reg| {
+                    all | Register::of(reg).bits()
+                });
                 smallvec![step]
             }
             _ => SmallVec::new(),
