@@ -12,6 +12,7 @@ mod options;
 mod pipeline;
 mod prepare;
 mod rules;
+mod run;
 mod target;
 mod verify;
 
@@ -21,4 +22,39 @@ pub use options::{Level, Options, Stage};
 /// Compiles the LLVM IR in `source`. Errors name it `file`.
 pub fn compile(file: &str, source: &str, options: &Options) -> Result<String, Error> {
     pipeline::compile(source, options).map_err(|fault| fault.locate(file, source))
+}
+
+/// Interprets one function of the LLVM IR in `source`, and gives one result that LLVM allows.
+///
+/// Values are written as `-3`, `0x7f`, `true`, `1.0`, `nan`, `snan`, `poison` or `<1, 2>`.
+/// Undefined behaviour is an error.
+///
+/// ```
+/// let source = "define i8 @next(i8 %x) { %y = add nsw i8 %x, 1  ret i8 %y }";
+/// let next = |x| eopt::run("next.ll", source, "next", &[x], &Default::default());
+/// assert_eq!(next("-3")?, "-2");
+/// assert_eq!(next("127")?, "poison");
+/// # Ok::<(), eopt::Error>(())
+/// ```
+pub fn run(
+    file: &str,
+    source: &str,
+    function: &str,
+    arguments: &[&str],
+    options: &Options,
+) -> Result<String, Error> {
+    run::run(source, function, arguments, options).map_err(|fault| fault.locate(file, source))
+}
+
+/// Whether LLVM allows `result` of the call that [`run()`] would make. Poison and undefined behaviour allow any.
+pub fn allows(
+    file: &str,
+    source: &str,
+    function: &str,
+    arguments: &[&str],
+    result: &str,
+    options: &Options,
+) -> Result<bool, Error> {
+    run::allows(source, function, arguments, result, options)
+        .map_err(|fault| fault.locate(file, source))
 }

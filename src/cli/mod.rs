@@ -3,6 +3,7 @@
 mod compile;
 mod files;
 mod llc;
+mod run;
 mod target;
 mod times;
 
@@ -32,12 +33,15 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Run one function on the IR interpreter, and print its result
+    Run(run::Arguments),
+}
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  success
-  1  the input is malformed
+  1  the input is malformed, or a check of it failed
   2  the options are wrong
   3  the input is valid, but unsupported or over a limit
   4  a file could not be read or written";
@@ -88,7 +92,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse_from(llc::with_two_dashes(std::env::args_os()));
     let outcome = match cli.command {
         None => compile::run(cli.compile),
-        Some(command) => match command {},
+        Some(Command::Run(arguments)) => run::run(arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
