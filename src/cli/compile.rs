@@ -24,6 +24,9 @@ pub struct Arguments {
     /// The stage whose result is written
     #[arg(long, value_name = "STAGE", default_value = "assembly")]
     emit: Emit,
+    /// As llc's -filetype, which must be asm
+    #[arg(long, value_name = "TYPE", hide = true, value_parser = only_assembly)]
+    filetype: Option<()>,
     /// Print the time of each stage on standard error
     #[arg(long)]
     time_passes: bool,
@@ -61,6 +64,13 @@ fn level(text: &str) -> Result<Level, &'static str> {
         "2" => Ok(Level::O2),
         "3" => Ok(Level::O3),
         _ => Err("the levels are 0, 1, 2 and 3"),
+    }
+}
+
+fn only_assembly(text: &str) -> Result<(), &'static str> {
+    match text {
+        "asm" => Ok(()),
+        _ => Err("eopt writes assembly; llvm-mc or ptxas makes an object of it"),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-const LONG_OPTIONS: [&str; 7] = [
+const LONG_OPTIONS: [&str; 8] = [
+    "filetype",
     "mtriple",
     "march",
     "mcpu",
