@@ -17,7 +17,8 @@ mod target;
 mod verify;
 
 pub use error::{Error, ErrorKind};
-pub use options::{Level, Options, Stage};
+pub use options::{Level, Options, RuleFile, Stage};
+pub use verify::{Finding, Verdict, VerifyOptions, verify};
 
 /// Compiles the LLVM IR in `source`. Errors name it `file`.
 pub fn compile(file: &str, source: &str, options: &Options) -> Result<String, Error> {

@@ -34,6 +34,14 @@ pub enum Stage {
     Assembly,
 }
 
+/// A user's rules, in the language of `rewrites/README.md`.
+#[derive(Clone, Debug)]
+pub struct RuleFile {
+    /// What errors call the file.
+    pub name: String,
+    pub text: String,
+}
+
 /// What the options leave open is taken from the file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -2,8 +2,9 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use eopt::RuleFile;
 use tempfile::NamedTempFile;
 
 use super::{Failure, Status};
@@ -38,6 +39,11 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
         Failure::new(Status::Wrong, format!("{name}:{line}: this is not UTF-8"))
     })?;
     Ok(Input { name, text })
+}
+
+pub fn read_rules(paths: &[PathBuf]) -> Result<Vec<RuleFile>, Failure> {
+    let file = |path: &PathBuf| read(path).map(|Input { name, text }| RuleFile { name, text });
+    paths.iter().map(file).collect()
 }
 
 pub fn write(path: &Path, text: &str) -> Result<(), Failure> {

@@ -6,6 +6,7 @@ mod llc;
 mod run;
 mod target;
 mod times;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ struct Cli {
 enum Command {
     /// Run one function on the IR interpreter, and print its result
     Run(run::Arguments),
+    /// Prove rewrite rules with the z3 program
+    Verify(verify::Arguments),
 }
 
 const EXIT_CODES: &str = "\
@@ -93,6 +96,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => compile::run(cli.compile),
         Some(Command::Run(arguments)) => run::run(arguments),
+        Some(Command::Verify(arguments)) => verify::run(arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -10,10 +10,7 @@ use crate::rules::{Entry, Sexp};
 impl Library {
     /// The faults of all entries, one for each place.
     pub fn faults(&self) -> Vec<Fault> {
-        let mut known = self.declared.clone();
-        for name in self.cpus.iter().flat_map(|(_, cpu)| cpu.names()) {
-            known.set(name, true);
-        }
+        let mut known = self.known_features();
         let mut faults = Vec::new();
         for entry in self.conditional_entries() {
             faults.extend(self.check_conditions(entry, &mut known).err());
@@ -53,6 +50,14 @@ impl Library {
         options.any(|option| **option == *name || **option == *numbered)
     }
 
+    pub(super) fn known_features(&self) -> Features {
+        let mut known = self.declared.clone();
+        for name in self.cpus.iter().flat_map(|(_, cpu)| cpu.names()) {
+            known.set(name, true);
+        }
+        known
+    }
+
     fn conditional_entries(&self) -> impl Iterator<Item = &Entry> {
         (self.rules.iter().map(|slot| &slot.entry))
             .chain(self.instructions.values().flat_map(|slot| slot.entries()))
@@ -62,7 +67,7 @@ impl Library {
             .chain(self.packed.iter().map(|(_, entry)| entry))
     }
 
-    fn check_conditions(&self, entry: &Entry, known: &mut Features) -> Result<()> {
+    pub(super) fn check_conditions(&self, entry: &Entry, known: &mut Features) -> Result<()> {
         for condition in entry.conditions()? {
             for name in named_features(&condition) {
                 if self.has_option(name) {

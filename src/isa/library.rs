@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::form::RESOURCE_COUNT;
 use super::instruction::named_type;
-use super::{Bank, BankInfo, CostModel, Features, Instruction, Intrinsic};
-use crate::error::{Error, Fault, Result, Span};
+use super::{Bank, BankInfo, CostModel, Features, Files, Instruction, Intrinsic};
+use crate::error::{Error, Fault, Result};
 use crate::meaning::{Operator, Ty};
 use crate::rules::{
     self, Clauses, Definition, Entry, Expander, Head, InstId, Names, Rule, Sexp, root_of,
@@ -23,10 +23,18 @@ pub struct Source {
     pub text: &'static str,
 }
 
+/// Whose file a rule is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// All targets read it.
+    Shared,
+    Target,
+    User,
+}
+
 pub struct RuleSlot {
     pub entry: Entry,
-    /// The rule is in a file that all targets read.
-    pub shared: bool,
+    pub origin: Origin,
     compiled: OnceLock<Result<Arc<Rule>>>,
 }
 
@@ -53,7 +61,8 @@ pub struct Root {
 
 #[derive(Default)]
 pub struct Library {
-    sources: Vec<Source>,
+    pub files: Files,
+    pub(super) expander: Expander,
     pub costs: CostModel,
     pub cpus: Vec<(Arc<str>, Features)>,
     /// The features that `-mattr` may set. A `*` at the end of one stands for digits.
@@ -82,36 +91,15 @@ impl Library {
         own: &[Source],
         costs: Source,
     ) -> std::result::Result<Self, Error> {
-        let mut library = Self {
-            sources: [shared, own, &[costs]].concat(),
-            ..Self::default()
-        };
-        match library.read_sources(shared.len()) {
+        let mut library = Self::default();
+        match library.read_sources(shared, own, costs) {
             Ok(()) => Ok(library),
             Err(fault) => Err(library.locate(fault)),
         }
     }
 
-    /// Each source, and the position that its spans start at.
-    fn placed_sources(&self) -> Vec<(Source, u32)> {
-        let place = |next: &mut u32, source: &Source| {
-            Some((
-                *source,
-                std::mem::replace(next, *next + source.text.len() as u32 + 1),
-            ))
-        };
-        self.sources.iter().scan(0, place).collect()
-    }
-
-    pub fn locate(&self, mut fault: Fault) -> Error {
-        let Span { start, end } = fault.span.unwrap_or_default();
-        let placed = self.placed_sources();
-        let (source, base) = placed[placed.partition_point(|(_, base)| *base <= start) - 1];
-        fault.span = Some(Span {
-            start: start - base,
-            end: end - base,
-        });
-        fault.locate(source.name, source.text)
+    pub fn locate(&self, fault: Fault) -> Error {
+        self.files.locate(fault)
     }
 
     /// Unwraps the result of compiling a built-in entry. A test compiles every one of them.
@@ -119,25 +107,23 @@ impl Library {
         result.unwrap_or_else(|fault| panic!("a built-in entry is wrong:\n{}", self.locate(fault)))
     }
 
-    fn read_sources(&mut self, shared_count: usize) -> Result<()> {
-        let mut placed = self.placed_sources();
-        let (costs, base) = placed.pop().expect("the cost model is the last source");
+    fn read_sources(&mut self, shared: &[Source], own: &[Source], costs: Source) -> Result<()> {
+        let base = self.files.add(costs.name, costs.text);
         self.costs = CostModel::parse(costs.text, base)?;
-        let (mut expander, mut entries) = (Expander::default(), Vec::new());
-        for (index, (source, base)) in placed.into_iter().enumerate() {
-            for item in rules::read(source.text, base)? {
-                expander.top_level(item, &mut entries)?;
-            }
-            for entry in entries.drain(..) {
-                self.add(entry, index < shared_count, &expander)?;
+        for (sources, origin) in [(shared, Origin::Shared), (own, Origin::Target)] {
+            for source in sources {
+                let base = self.files.add(source.name, source.text);
+                for entry in self.expander.expand(rules::read(source.text, base)?)? {
+                    self.add(entry, origin)?;
+                }
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, entry: Entry, shared: bool, expander: &Expander) -> Result<()> {
+    pub(super) fn add(&mut self, entry: Entry, origin: Origin) -> Result<()> {
         match entry.source.call()?.0 {
-            "rule" | "lower" | "choose" => self.add_rule(entry, shared)?,
+            "rule" | "lower" | "choose" => self.add_rule(entry, origin)?,
             "inst" => self.add_instruction(entry)?,
             "intrinsic" => {
                 let ([_, name], _) = entry.source.parts(Intrinsic::SHAPE)?;
@@ -157,7 +143,7 @@ impl Library {
                     .or_default();
                 forms
                     .iter()
-                    .try_for_each(|form| expander.unroll(entry.beside(form), known))?;
+                    .try_for_each(|form| self.expander.unroll(entry.beside(form), known))?;
             }
             _ => self.declare(&entry.filled()?, entry)?,
         }
@@ -237,7 +223,7 @@ impl Library {
         &mut self.roots[index]
     }
 
-    fn add_rule(&mut self, entry: Entry, shared: bool) -> Result<()> {
+    fn add_rule(&mut self, entry: Entry, origin: Origin) -> Result<()> {
         let ([_, _, left], _) = entry.source.parts(Rule::SHAPE)?;
         let root = root_of(&entry, left, entry.default_type(), self)?
             .filter(|root| !root.op.touches_memory());
@@ -246,7 +232,7 @@ impl Library {
         self.root(root).rules.push(index);
         self.rules.push(RuleSlot {
             entry,
-            shared,
+            origin,
             compiled: OnceLock::new(),
         });
         Ok(())

@@ -5,10 +5,12 @@ pub mod abi;
 mod check;
 mod costs;
 mod features;
+mod files;
 mod form;
 mod instruction;
 mod intrinsic;
 mod library;
+mod user;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -18,12 +20,13 @@ use rustc_hash::FxHashMap;
 pub use check::named_features;
 pub use costs::{Cost, CostModel};
 pub use features::Features;
+pub use files::Files;
 pub use form::{Carrier, Form, Resources};
 #[cfg(test)]
 pub use instruction::OperandSpec;
 pub use instruction::{Encoding, Instruction};
 pub use intrinsic::Intrinsic;
-pub use library::{Library, Source};
+pub use library::{Library, Origin, RuleSlot, Source};
 
 use crate::meaning::{Mode, Operator, Ty};
 use crate::rules::{Entry, Expr, Head, InstId, Phase, Rule};
@@ -262,13 +265,14 @@ impl Isa {
             .map(|&rule| &self.library.rules[rule])
         {
             let is_lowering = slot.entry.source.clause("lower").is_some();
-            covered |= slot.shared && !shared_lowerings;
+            let shared = slot.origin == Origin::Shared;
+            covered |= shared && !shared_lowerings;
             if (is_lowering && covered) || !self.allows(&slot.entry) {
                 continue;
             }
             let rule = self.library.built_in(self.library.rule(slot));
             shared_lowerings &=
-                slot.shared || !(is_lowering && rule.guards.is_empty() && rule.left.is_flat());
+                shared || !(is_lowering && rule.guards.is_empty() && rule.left.is_flat());
             match rule.phase {
                 Phase::Import => menu.choices.push(rule),
                 Phase::Saturation => menu.rules.push(rule),

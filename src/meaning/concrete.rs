@@ -49,6 +49,7 @@ pub struct Choices {
     position: usize,
     /// The bits to try where any value or any NaN will do.
     hints: Vec<u64>,
+    met_open_choice: bool,
 }
 
 impl Choices {
@@ -62,6 +63,11 @@ impl Choices {
     /// Whether the last evaluation met a choice.
     pub fn were_made(&self) -> bool {
         self.position > 0
+    }
+
+    /// Whether the paths so far met only choices whose every option is tried.
+    pub fn are_all_listed(&self) -> bool {
+        !self.met_open_choice
     }
 
     /// Steps to the next path, so that a loop of evaluations sees every result. False after the last.
@@ -87,6 +93,7 @@ impl Choices {
     }
 
     fn pick_from(&mut self, first: u64, shape: impl Fn(u64) -> u64) -> u64 {
+        self.met_open_choice = true;
         let mut options: SmallVec<[u64; 8]> = SmallVec::from_slice(&[first]);
         for option in self.hints.iter().map(|&hint| shape(hint)) {
             if !options.contains(&option) {

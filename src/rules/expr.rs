@@ -6,8 +6,12 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{Entry, Sexp};
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::meaning::{Mode, Op, Operator, Shape, Ty, evaluate, mask, operand_types};
+
+/// Definitions are pasted in, so a short text can stand for a huge or an endless expression.
+const MOST_STEPS: usize = 10_000;
+const DEEPEST: usize = 150;
 
 /// A machine instruction of the target.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -127,6 +131,8 @@ pub struct Compiler<'a> {
     default: Option<Ty>,
     pub variables: Vec<Variable>,
     binding: bool,
+    steps: usize,
+    depth: usize,
 }
 
 impl<'a> Compiler<'a> {
@@ -136,6 +142,8 @@ impl<'a> Compiler<'a> {
             default,
             variables: Vec::new(),
             binding: false,
+            steps: 0,
+            depth: 0,
         }
     }
 
@@ -168,6 +176,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn compile(&mut self, sexp: &Sexp, expected: Option<Ty>, scope: Scope) -> Result<(Expr, Ty)> {
+        (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
+        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+            let message = "this expression is too large, or a definition uses itself";
+            return Err(Fault::limit(sexp.span, message));
+        }
         let (expr, ty) = match sexp.as_atom() {
             Some(atom) if atom.starts_with('?') => self.variable(sexp, atom, expected, scope)?,
             Some(atom) => {
@@ -180,6 +193,7 @@ impl<'a> Compiler<'a> {
             }
             None => self.application(sexp, expected, scope)?,
         };
+        self.depth -= 1;
         match expected {
             _ if expr == Expr::Any && !self.binding => Err(sexp.fault("`_` belongs in a pattern")),
             Some(wanted) if wanted.bits() != ty.bits() => {
@@ -331,7 +345,9 @@ fn literal(atom: &str, ty: Ty, default: Option<Ty>) -> Option<Expr> {
             None
         };
     }
-    let is_float_of_this_width = |float: &Ty| float.format().is_some() && float.bits() == ty.bits();
+    let is_float_of_this_width = |float: &Ty| {
+        float.format().is_some_and(|format| format.bits() > 8) && float.bits() == ty.bits()
+    };
     let float = Some(ty)
         .filter(is_float_of_this_width)
         .or(default.filter(is_float_of_this_width))?;

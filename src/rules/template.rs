@@ -8,8 +8,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::sexp::{Body, Sexp};
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::meaning::Ty;
+
+const MOST_ROWS: usize = 10_000;
+const LONGEST_TEXT: usize = 1 << 16;
 
 #[derive(Debug)]
 enum Frame {
@@ -151,6 +154,9 @@ impl Entry {
                 None => return Err(at.fault(format!("no `for` binds `${name}`"))),
             }
             filled.push_str(rest);
+            if filled.len() > LONGEST_TEXT {
+                return Err(Fault::limit(at.span, "this text grows too long"));
+            }
         }
         Ok(filled.into())
     }
@@ -168,23 +174,32 @@ pub struct Expander {
 }
 
 impl Expander {
-    /// The entries that one item of a file stands for.
-    pub fn top_level(&mut self, item: Sexp, entries: &mut Vec<Entry>) -> Result<()> {
-        if item.clause("table").is_some() {
-            let ([_, name], rows) = item.parts("(table NAME ROW...)")?;
-            self.tables.insert(name.atom()?.clone(), rows.to_vec());
-            return Ok(());
+    /// The entries that the items of a file stand for.
+    pub fn expand(&mut self, items: Vec<Sexp>) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for source in items {
+            if source.clause("table").is_some() {
+                let ([_, name], rows) = source.parts("(table NAME ROW...)")?;
+                self.tables.insert(name.atom()?.clone(), rows.to_vec());
+            } else {
+                let scope = None;
+                self.unroll(Entry { source, scope }, &mut entries)?;
+            }
         }
-        self.unroll(
-            Entry {
-                source: item,
-                scope: None,
-            },
-            entries,
-        )
+        Ok(entries)
     }
 
     pub fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>) -> Result<()> {
+        let mut rows_left = MOST_ROWS;
+        self.unroll_within(entry, entries, &mut rows_left)
+    }
+
+    fn unroll_within(
+        &self,
+        entry: Entry,
+        entries: &mut Vec<Entry>,
+        rows_left: &mut usize,
+    ) -> Result<()> {
         let source = &entry.source;
         match source.call()?.0 {
             "for" => {
@@ -197,6 +212,12 @@ impl Expander {
                         .ok_or_else(|| table.fault("no table has this name"))?,
                     None => table.list()?,
                 };
+                *rows_left = rows_left.checked_sub(rows.len()).ok_or_else(|| {
+                    Fault::limit(
+                        table.span,
+                        format!("these loops have over {MOST_ROWS} rows"),
+                    )
+                })?;
                 for cells in rows {
                     if row(cells).len() < row(names).len() {
                         return Err(cells.fault("this row has too few cells"));
@@ -205,15 +226,17 @@ impl Expander {
                         names: names.clone(),
                         cells: cells.clone(),
                     });
-                    body.iter()
-                        .try_for_each(|item| self.unroll(inner.beside(item), entries))?;
+                    body.iter().try_for_each(|item| {
+                        self.unroll_within(inner.beside(item), entries, rows_left)
+                    })?;
                 }
             }
             "when" => {
                 let ([_, condition], body) = source.parts("(when CONDITION ENTRY...)")?;
                 let inner = entry.within(Frame::Condition(condition.clone()));
-                body.iter()
-                    .try_for_each(|item| self.unroll(inner.beside(item), entries))?;
+                body.iter().try_for_each(|item| {
+                    self.unroll_within(inner.beside(item), entries, rows_left)
+                })?;
             }
             _ => entries.push(entry),
         }

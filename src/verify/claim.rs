@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::modes::modes;
 use super::term::Term;
 use crate::error::{Fault, Result, Span};
-use crate::isa::Library;
+use crate::isa::{Library, Origin, RuleSlot};
 use crate::meaning::{Format, Mode, Operator, Ty};
 use crate::rules::{Entry, Guard, Phase, Relation, Rule, Variable};
 
@@ -97,7 +97,17 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn add(&mut self, library: &Library, entry: &Entry, rule: &Rule) -> Result<()> {
+    /// Adds the rules of one origin whose names contain `filter`, and gives the faults of the rest.
+    pub fn add_all(&mut self, library: &Library, origin: Origin, filter: &str) -> Vec<Fault> {
+        let add = |slot: &RuleSlot| match library.rule(slot)? {
+            rule if rule.name.contains(filter) => self.add(library, &slot.entry, &rule),
+            _ => Ok(()),
+        };
+        let slots = library.rules.iter().filter(|slot| slot.origin == origin);
+        slots.map(add).filter_map(Result::err).collect()
+    }
+
+    fn add(&mut self, library: &Library, entry: &Entry, rule: &Rule) -> Result<()> {
         let ([_, name], _) = entry.source.parts(Rule::SHAPE)?;
         let mut instance = Instance {
             name: rule.name.trim_end_matches(" []").to_owned(),

@@ -1,20 +1,25 @@
 //! Shows that rules are sound.
 //!
 //! Each rule at each type becomes a [`claim::Claim`] under each mode where it can fire. Every claim
-//! is tried on edge and random inputs.
+//! is tried on edge and random inputs, and then proved by exhaustion or by the solver.
 
 mod allowed;
 mod claim;
 mod counterexample;
+mod exhaust;
 mod facts;
 pub mod inputs;
+mod lanes;
 mod modes;
 mod partial;
+mod prove;
+mod run;
 pub mod smt;
 mod term;
 mod trial;
 
 pub use allowed::allows;
+pub use run::{Finding, Verdict, VerifyOptions, verify};
 
 #[cfg(test)]
 mod soundness;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::claim::Catalog;
 use super::trial::{Trial, try_claim};
 use crate::error::Fault;
-use crate::isa::{Library, Source};
+use crate::isa::{Library, Origin, Source};
 use crate::target::{FAMILIES, SHARED_RULES};
 
 fn load(own: &[Source], costs: Source) -> Library {
@@ -15,15 +15,12 @@ fn load(own: &[Source], costs: Source) -> Library {
 }
 
 /// One report for each written entry that fails.
-fn failures(library: &Library, shared: bool, filter: &str) -> Vec<String> {
+fn failures(library: &Library, origin: Origin, filter: &str) -> Vec<String> {
     let mut faults = library.faults();
     let mut catalog = Catalog::default();
-    for slot in library.rules.iter().filter(|slot| slot.shared == shared) {
-        if let Ok(rule) = library.rule(slot)
-            && rule.name.contains(filter)
-        {
-            faults.extend(catalog.add(library, &slot.entry, &rule).err());
-        }
+    let unstated = catalog.add_all(library, origin, filter);
+    if faults.is_empty() {
+        faults = unstated;
     }
     let trials: Vec<Trial> = catalog.claims.par_iter().map(try_claim).collect();
     let mut failed: Vec<(Fault, Vec<&str>)> = Vec::new();
@@ -60,9 +57,9 @@ fn failures(library: &Library, shared: bool, filter: &str) -> Vec<String> {
     faults.chain(failed).map(report).collect()
 }
 
-fn assert_sound(library: &Library, shared: bool) {
+fn assert_sound(library: &Library, origin: Origin) {
     let filter = std::env::var("EOPT_RULE").unwrap_or_default();
-    let failures = failures(library, shared, &filter);
+    let failures = failures(library, origin, &filter);
     let count = failures.len();
     assert!(
         count == 0,
@@ -73,12 +70,15 @@ fn assert_sound(library: &Library, shared: bool) {
 
 fn assert_family_sound(name: &str) {
     let family = FAMILIES.into_iter().find(|family| family.name == name);
-    assert_sound(family.expect("a family has this name").library(), false);
+    assert_sound(
+        family.expect("a family has this name").library(),
+        Origin::Target,
+    );
 }
 
 #[test]
 fn shared() {
-    assert_sound(&load(&[], FAMILIES[0].costs), true);
+    assert_sound(&load(&[], FAMILIES[0].costs), Origin::Shared);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn planted(rule: &str) -> String {
         &[Source { name, text }],
         FAMILIES[0].costs,
     );
-    failures(&library.expect("the file loads"), false, "").concat()
+    failures(&library.expect("the file loads"), Origin::Target, "").concat()
 }
 
 #[test]

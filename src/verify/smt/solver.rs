@@ -98,8 +98,9 @@ impl Drop for Process {
     }
 }
 
+#[derive(Default)]
 pub struct Solver {
-    /// None after a timeout, until the next question.
+    /// None before the first question, and after a timeout.
     process: Option<Process>,
 }
 

@@ -1,0 +1,135 @@
+//! `eopt verify`: proves the built-in rules, or those of the given files.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use eopt::{Finding, Verdict, VerifyOptions};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Failure, Status, files};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Rule files to verify on top of the built-in rules; without any, the built-in rules
+    #[arg(value_name = "RULES")]
+    files: Vec<PathBuf>,
+    /// Only the rules of this target, or of none: amdgpu, hexagon, nvptx or shared
+    #[arg(long, value_name = "TARGET")]
+    target: Option<String>,
+    /// Only the instances whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// How long the solver may work on one instance under one mode
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    timeout: Duration,
+    /// Fail if a smaller share of the instances is proved
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = clap::value_parser!(u8).range(..=100))]
+    require: u8,
+    /// List the proved instances too, and the time of each
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.0..=1e6).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("expected 0 to 1000000 seconds")
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let mut options = VerifyOptions::default();
+    options.rules = files::read_rules(&arguments.files)?;
+    options.target = arguments.target;
+    options.filter = arguments.only.unwrap_or_default();
+    options.timeout = arguments.timeout;
+
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} instances, {elapsed}");
+    let bar = ProgressBar::new(0).with_style(style.expect("the template is well formed"));
+    let findings = eopt::verify(&options, |total| {
+        bar.set_length(total as u64);
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+    let findings = findings?;
+    if findings.is_empty() {
+        return Err(Failure::new(Status::Usage, "there is no rule to verify"));
+    }
+
+    let count = |word| {
+        findings
+            .iter()
+            .filter(|it| label(&it.verdict) == word)
+            .count()
+    };
+    let (proved, wrong, total) = (count(PROVED), count(WRONG), findings.len());
+    let share = (proved * 1000 / total) as f64 / 10.0;
+    let summary = format!(
+        "{total} instances: {proved} proved ({share:.1}%), {} tested only, {} trusted, {wrong} wrong\n",
+        count(TESTED),
+        count(TRUSTED),
+    );
+    files::write(
+        Path::new("-"),
+        &(list(&findings, arguments.verbose) + &summary),
+    )?;
+    if wrong > 0 {
+        return Err(Failure {
+            status: Status::Wrong,
+            report: errors(&findings),
+        });
+    }
+    if share < arguments.require.into() {
+        let message = format!("under {}% of the instances are proved", arguments.require);
+        return Err(Failure::new(Status::Wrong, message).with_help("try a longer --timeout"));
+    }
+    Ok(())
+}
+
+const PROVED: &str = "proved";
+const TESTED: &str = "tested only";
+const TRUSTED: &str = "trusted";
+const WRONG: &str = "wrong";
+
+fn label(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Proved => PROVED,
+        Verdict::Tested => TESTED,
+        Verdict::Trusted => TRUSTED,
+        Verdict::Wrong(_) => WRONG,
+    }
+}
+
+fn list(findings: &[Finding], verbose: bool) -> String {
+    let mut text = String::new();
+    for finding in findings {
+        let Finding { rule, place, .. } = finding;
+        let label = label(&finding.verdict);
+        if verbose {
+            _ = write!(text, "{:8.3} s  ", finding.time.as_secs_f64());
+        }
+        if verbose || label != PROVED {
+            _ = writeln!(text, "{label:<11}  {place}  {rule}");
+        }
+    }
+    text
+}
+
+/// The first wrong instance of each written rule.
+fn errors(findings: &[Finding]) -> String {
+    let mut shown: Vec<(&str, String)> = Vec::new();
+    for finding in findings {
+        if let Verdict::Wrong(error) = &finding.verdict
+            && shown.iter().all(|(place, _)| *place != finding.place)
+        {
+            shown.push((&finding.place, error.to_string()));
+        }
+    }
+    let reports: Vec<String> = shown.into_iter().map(|(_, report)| report).collect();
+    reports.join("\n\n")
+}

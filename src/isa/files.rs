@@ -1,0 +1,47 @@
+//! The texts that a library was read from. They share one range of positions, so a span names its file.
+
+use std::borrow::Cow;
+
+use crate::error::{Error, Fault, Span};
+
+struct File {
+    name: Cow<'static, str>,
+    text: Cow<'static, str>,
+    base: u32,
+}
+
+#[derive(Default)]
+pub struct Files(Vec<File>);
+
+impl Files {
+    /// Gives the position that the file's spans start at.
+    pub fn add(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        text: impl Into<Cow<'static, str>>,
+    ) -> u32 {
+        let after = |last: &File| last.base + last.text.len() as u32 + 1;
+        let (name, text, base) = (name.into(), text.into(), self.0.last().map_or(0, after));
+        self.0.push(File { name, text, base });
+        base
+    }
+
+    fn find(&self, span: Span) -> (&File, Span) {
+        let file = &self.0[self.0.partition_point(|file| file.base <= span.start) - 1];
+        let (start, end) = (span.start - file.base, span.end - file.base);
+        (file, Span { start, end })
+    }
+
+    pub fn locate(&self, mut fault: Fault) -> Error {
+        let (file, span) = self.find(fault.span.unwrap_or_default());
+        fault.span = Some(span);
+        fault.locate(&file.name, &file.text)
+    }
+
+    /// `FILE:LINE`.
+    pub fn place(&self, span: Span) -> String {
+        let (file, span) = self.find(span);
+        let line = file.text[..span.start as usize].matches('\n').count() + 1;
+        format!("{}:{line}", file.name)
+    }
+}

@@ -1,0 +1,129 @@
+//! Proves or refutes claims, each once however many instances share it.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::claim::{Claim, Direction};
+use super::counterexample::Counterexample;
+use super::lanes::one_lane;
+use super::smt::{Answer, Formula, Inclusion, Solver, Value};
+use crate::error::Result;
+use crate::meaning::Domain;
+
+/// Up to this many input bits, trying them all is quicker than asking the solver.
+const FEW_BITS: u32 = 10;
+/// Up to this many, it is what is left when the solver gives up.
+const BEARABLE_BITS: u32 = 18;
+
+#[derive(Clone, Debug)]
+pub enum Proof {
+    Found,
+    Refuted(Counterexample),
+    TimedOut,
+}
+
+pub struct Prover {
+    timeout: Duration,
+    idle: Mutex<Vec<Solver>>,
+    proofs: Mutex<FxHashMap<Claim, Arc<OnceLock<Proof>>>>,
+}
+
+impl Prover {
+    /// `timeout` is the solver's for one claim.
+    pub fn new(timeout: Duration) -> Result<Self> {
+        Ok(Self {
+            timeout,
+            idle: Mutex::new(vec![Solver::start()?]),
+            proofs: Mutex::default(),
+        })
+    }
+
+    pub fn prove(&self, claim: &Claim) -> Proof {
+        let mut proofs = self.proofs.lock().expect("no thread panics here");
+        let proof = proofs.entry(claim.clone()).or_default().clone();
+        drop(proofs);
+        proof.get_or_init(|| self.attempt(claim)).clone()
+    }
+
+    /// Whether the solver shows that no input meets the guards.
+    pub fn is_vacuous(&self, claim: &Claim) -> bool {
+        let (mut formula, _, guards) = pose(claim);
+        let answer =
+            self.with_solver(|solver, deadline| solver.solve(&mut formula, guards, deadline));
+        matches!(answer, Answer::Impossible)
+    }
+
+    fn attempt(&self, claim: &Claim) -> Proof {
+        match one_lane(claim).map(|lane| self.prove(&lane)) {
+            None | Some(Proof::Refuted(_)) => {}
+            Some(proof) => return proof,
+        }
+        let bits = claim.input_bits();
+        if bits <= FEW_BITS && claim.holds_by_exhaustion() {
+            return Proof::Found;
+        }
+        let proof = self.with_solver(|solver, deadline| {
+            let attempts = claim.directions().iter();
+            let mut proofs = attempts.map(|&direction| solve(claim, direction, solver, deadline));
+            let failure = proofs.find(|proof| !matches!(proof, Proof::Found));
+            failure.unwrap_or(Proof::Found)
+        });
+        match proof {
+            Proof::TimedOut if bits <= BEARABLE_BITS && claim.holds_by_exhaustion() => Proof::Found,
+            _ => proof,
+        }
+    }
+
+    fn with_solver<T>(&self, work: impl FnOnce(&mut Solver, Instant) -> T) -> T {
+        let idle = || self.idle.lock().expect("no thread panics here");
+        let mut solver = idle().pop().unwrap_or_default();
+        let outcome = work(&mut solver, Instant::now() + self.timeout);
+        idle().push(solver);
+        outcome
+    }
+}
+
+/// The inputs as variables, and the bit that says that they meet the guards.
+fn pose(claim: &Claim) -> (Formula, Vec<Value>, Value) {
+    let mut formula = Formula::default();
+    let inputs = claim.inputs.iter().map(|ty| formula.variable(ty.bits()));
+    let inputs: Vec<Value> = inputs.collect();
+    let mut guards = formula.constant(1, 1);
+    for guard in &claim.guards {
+        let holds = guard.evaluate(&mut formula, claim.mode, &inputs);
+        guards = formula.and(guards, holds);
+    }
+    (formula, inputs, guards)
+}
+
+fn solve(claim: &Claim, direction: Direction, solver: &mut Solver, deadline: Instant) -> Proof {
+    let (mut formula, inputs, assumption) = pose(claim);
+    let (giver, allower) = claim.sides(direction);
+    let parts = giver.trace(&mut formula, claim.mode, &inputs);
+    let inclusion = Inclusion {
+        assumption,
+        given: parts[giver.root],
+        hints: &[&parts[..], &inputs].concat(),
+        allowed: &|formula| allower.evaluate(formula, claim.mode, &inputs),
+    };
+    let model = match inclusion.refute(&mut formula, solver, deadline) {
+        Answer::Impossible => return Proof::Found,
+        Answer::Unknown => return Proof::TimedOut,
+        Answer::Found(model) => model,
+    };
+    let inputs: Vec<u64> = inputs
+        .iter()
+        .map(|&input| formula.evaluate(input, &model))
+        .collect();
+    // The solver may have met a guard by a lucky choice, which the facts would never count on.
+    if claim.unmet_guard(&inputs).is_some() {
+        return Proof::TimedOut;
+    }
+    Proof::Refuted(Counterexample {
+        inputs,
+        direction,
+        result: formula.evaluate(inclusion.given, &model),
+    })
+}

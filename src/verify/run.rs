@@ -1,0 +1,177 @@
+//! Verifies the built-in rules or a user's, and says how each instance fared.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::claim::{Catalog, Instance};
+use super::prove::{Proof, Prover};
+use super::trial::{Trial, try_claim};
+use crate::error::{Error, Fault};
+use crate::isa::{Library, Origin};
+use crate::options::RuleFile;
+use crate::target::{FAMILIES, Family, SHARED_RULES};
+
+/// What to verify.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VerifyOptions {
+    /// Files to verify on top of the built-in rules. With none, the built-in rules are verified.
+    pub rules: Vec<RuleFile>,
+    /// `shared`, `amdgpu`, `hexagon` or `nvptx`: whose built-in rules to verify, or to read `rules` with.
+    pub target: Option<String>,
+    /// Keeps the instances whose names contain this.
+    pub filter: String,
+    /// How long the solver may work on one instance under one mode.
+    pub timeout: Duration,
+}
+
+impl Default for VerifyOptions {
+    fn default() -> Self {
+        Self {
+            rules: Vec::new(),
+            target: None,
+            filter: String::new(),
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+/// How one rule fared at one type, under every mode where it can fire.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name, and its type in brackets.
+    pub rule: String,
+    /// `FILE:LINE`.
+    pub place: String,
+    pub verdict: Verdict,
+    pub time: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Proved,
+    /// No test failed, but no proof was found in time.
+    Tested,
+    /// The rule mentions an instruction or an operation that has no written meaning.
+    Trusted,
+    /// The rule has a counterexample, or nothing meets its guards.
+    Wrong(Error),
+}
+
+/// Proves rules with the z3 program. After each instance, `progress` is told how many there are.
+pub fn verify(
+    options: &VerifyOptions,
+    progress: impl Fn(usize) + Sync,
+) -> Result<Vec<Finding>, Error> {
+    let mut catalog = Catalog::default();
+    let mut homes = Vec::new();
+    for (library, origin) in libraries(options)? {
+        let faults = catalog.add_all(&library, origin, &options.filter);
+        if let Some(fault) = library.faults().into_iter().chain(faults).next() {
+            return Err(library.locate(fault));
+        }
+        homes.resize(catalog.instances.len(), library);
+    }
+    let judge = Judge {
+        prover: Prover::new(options.timeout).map_err(|fault| fault.locate("", ""))?,
+        trials: catalog.claims.iter().map(|_| OnceLock::new()).collect(),
+        catalog: &catalog,
+    };
+    let finding = |(instance, library): (&Instance, &Arc<Library>)| {
+        let start = Instant::now();
+        let verdict = judge.verdict(instance);
+        progress(homes.len());
+        Finding {
+            rule: instance.name.clone(),
+            time: start.elapsed(),
+            place: library.files.place(instance.span),
+            verdict: verdict.unwrap_or_else(|fault| Verdict::Wrong(library.locate(fault))),
+        }
+    };
+    let instances = catalog.instances.par_iter().zip(&homes).with_max_len(1);
+    Ok(instances.map(finding).collect())
+}
+
+/// Each library to read, and which of its rules to verify.
+fn libraries(options: &VerifyOptions) -> Result<Vec<(Arc<Library>, Origin)>, Error> {
+    let name = |family: Option<&Family>| family.map_or("shared", |family| family.name);
+    let mut families: Vec<Option<&Family>> = [None].into_iter().chain(FAMILIES.map(Some)).collect();
+    if let Some(target) = &options.target {
+        let names: Vec<&str> = families.iter().map(|&family| name(family)).collect();
+        families.retain(|&family| name(family) == target);
+        if families.is_empty() {
+            let fault = Fault::usage(format!("unknown target `{target}`"));
+            return Err(fault
+                .with_help(format!("name one of {}", names.join(", ")))
+                .locate("", ""));
+        }
+    }
+    let load = |family: Option<&Family>| {
+        let own = family.map_or(&[][..], |family| family.rules);
+        let costs = family.unwrap_or(FAMILIES[0]).costs;
+        let library = Library::load(SHARED_RULES, own, costs)?;
+        library.with_rules(&options.rules).map(Arc::new)
+    };
+    if options.rules.is_empty() {
+        let origin = |family: Option<&Family>| family.map_or(Origin::Shared, |_| Origin::Target);
+        return families
+            .into_iter()
+            .map(|family| Ok((load(family)?, origin(family))))
+            .collect();
+    }
+    // Rules that need no target are verified under every mode. Others, for each target that reads them.
+    let (mut loaded, mut errors) = (Vec::new(), Vec::new());
+    for family in families {
+        match load(family) {
+            Ok(library) if family.is_none() => return Ok(vec![(library, Origin::User)]),
+            Ok(library) => loaded.push((library, Origin::User)),
+            Err(error) => errors.push(error),
+        }
+    }
+    let furthest = errors.into_iter().max_by_key(Error::line);
+    furthest
+        .filter(|_| loaded.is_empty())
+        .map_or(Ok(loaded), Err)
+}
+
+struct Judge<'a> {
+    catalog: &'a Catalog,
+    trials: Vec<OnceLock<Trial>>,
+    prover: Prover,
+}
+
+impl Judge<'_> {
+    fn verdict(&self, instance: &Instance) -> Result<Verdict, Fault> {
+        if instance.claims.is_empty() {
+            return Ok(Verdict::Trusted);
+        }
+        let claims = || {
+            instance
+                .claims
+                .iter()
+                .map(|&index| &self.catalog.claims[index])
+        };
+        let mut is_met = false;
+        for (&index, claim) in instance.claims.iter().zip(claims()) {
+            match self.trials[index].get_or_init(|| try_claim(claim)) {
+                Trial::Failed(found) => return Err(found.fault(instance, claim)),
+                Trial::Passed => is_met = true,
+                Trial::GuardsUnmet => {}
+            }
+        }
+        if !is_met && claims().all(|claim| self.prover.is_vacuous(claim)) {
+            return Err(instance.fault("has guards that nothing meets"));
+        }
+        for claim in claims() {
+            match self.prover.prove(claim) {
+                Proof::Found => {}
+                Proof::Refuted(found) => return Err(found.fault(instance, claim)),
+                Proof::TimedOut => return Ok(Verdict::Tested),
+            }
+        }
+        Ok(Verdict::Proved)
+    }
+}
