@@ -8,11 +8,11 @@ use super::frame::Layout;
 use super::pack::pack;
 use super::registers::{self, Register};
 use super::step::{Effect, Step, Translator};
-use super::symbol;
 use super::word::{Unit, Word};
 use crate::error::Result;
 use crate::machine::{Block, Function, Inst, Kind};
 use crate::target::Job;
+use crate::target::elf::symbol;
 
 /// A conditional jump reaches 64 KiB. Each step is at most a packet of 16 bytes.
 const STEPS_IN_REACH: usize = 4000;

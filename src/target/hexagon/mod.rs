@@ -4,7 +4,6 @@
 //! [`pack`] puts the steps of each block into [`packet`]s, inside the function's [`frame`].
 
 mod abi;
-mod data;
 mod frame;
 mod function;
 mod pack;
@@ -12,11 +11,11 @@ mod packet;
 mod registers;
 mod spell;
 mod step;
-mod symbol;
 mod word;
 
 use std::sync::OnceLock;
 
+use super::elf::data;
 use super::{Backend, Family, Job, Target, source};
 use crate::error::Result;
 use crate::ir;

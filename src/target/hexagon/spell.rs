@@ -1,10 +1,10 @@
 //! The text of operands: the parts of registers and constants that a syntax may ask for.
 
 use super::registers::Register;
-use super::symbol;
 use crate::ir::Module;
 use crate::machine::Value;
 use crate::meaning::class;
+use crate::target::elf::symbol;
 
 pub fn operand(module: &Module, value: Value, part: &str) -> String {
     match (value, part) {

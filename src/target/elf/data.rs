@@ -5,9 +5,9 @@ use std::fmt::Write;
 use super::symbol;
 use crate::error::{Fault, Result};
 use crate::ir::{DataLayout, Global, GlobalKind, Linkage, Module, Operand, Variable};
+use crate::meaning::{mask, sign_extend};
 use crate::target::image::{Address, Image};
 
-const ADDRESS_SIZE: u64 = 4;
 const BYTES_IN_A_LINE: u64 = 16;
 
 pub fn print(layout: &DataLayout, module: &Module) -> Result<String> {
@@ -37,6 +37,7 @@ impl Printer<'_> {
             _ => symbol::check(global)?,
         }
         match &global.kind {
+            _ if !self.is_in_object(global) => Ok(String::new()),
             _ if global.linkage == Linkage::AvailableExternally => Ok(String::new()),
             _ if global.linkage == Linkage::ExternWeak => Ok(symbol::binding(global)),
             GlobalKind::Variable(
@@ -50,9 +51,27 @@ impl Printer<'_> {
         }
     }
 
+    /// Memory with addresses of another width, such as a work-group's, is not loaded from the object.
+    fn is_in_object(&self, global: &Global) -> bool {
+        self.layout.pointer_bits(global.address_space) == self.layout.pointer_bits(0)
+    }
+
+    fn image(&self, global: &Global, value: &Operand) -> Result<Image> {
+        let image = Image::new(self.layout, value, global.span)?;
+        let has_relocation = |address: &Address| {
+            self.is_in_object(&self.module.globals[address.global])
+                && self.layout.pointer_bits(address.space) == self.layout.pointer_bits(0)
+        };
+        if !image.addresses.values().all(has_relocation) {
+            let construct = "an initialiser with an address of local or private memory";
+            return Err(Fault::unsupported(global.span, construct));
+        }
+        Ok(image)
+    }
+
     fn variable(&self, global: &Global, variable: &Variable, value: &Operand) -> Result<String> {
         let size = self.layout.alloc_size(&variable.ty);
-        if size > u32::MAX.into() {
+        if size > mask(self.layout.pointer_bits(0)) {
             return Err(Fault::limit(
                 global.span,
                 "this variable is larger than the address space",
@@ -69,7 +88,7 @@ impl Printer<'_> {
                 size.max(1)
             ));
         }
-        let image = Image::new(self.layout, value, global.span)?;
+        let image = self.image(global, value)?;
         let mut text = match variable.constant && !variable.externally_initialized {
             true => symbol::section(global, ".rodata", "a", "progbits")?,
             false if image.end() == 0 && global.section.is_none() => {
@@ -90,8 +109,9 @@ impl Printer<'_> {
         while at < image.end() {
             let next = image.addresses.range(at..).next();
             if let Some((_, address)) = next.filter(|(start, _)| **start == at) {
-                _ = writeln!(text, "\t.word {}", self.address(address));
-                at += ADDRESS_SIZE;
+                let size = self.layout.pointer_bits(0) / 8;
+                _ = writeln!(text, "\t.{size}byte {}", self.address(address));
+                at += u64::from(size);
                 continue;
             }
             let end = next
@@ -107,7 +127,7 @@ impl Printer<'_> {
     }
 
     fn alias(&self, global: &Global, value: &Operand) -> Result<String> {
-        let image = Image::new(self.layout, value, global.span)?;
+        let image = self.image(global, value)?;
         let address = image.addresses.get(&0);
         let address =
             address.ok_or_else(|| Fault::unsupported(global.span, "an alias of a number"))?;
@@ -120,7 +140,7 @@ impl Printer<'_> {
 
     fn address(&self, address: &Address) -> String {
         let name = symbol::name(&self.module.globals[address.global]);
-        match address.offset as i32 {
+        match sign_extend(address.offset as u64, self.layout.pointer_bits(0)) {
             0 => name,
             offset => format!("{name}{offset:+}"),
         }
