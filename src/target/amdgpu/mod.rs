@@ -1,10 +1,29 @@
+//! AMDGPU: callable functions and pixel shaders without control flow.
+
+mod abi;
+mod cpu;
+mod dual;
+mod emit;
+mod function;
+mod hazards;
+mod line;
+mod registers;
+mod shader;
+mod shorten;
+mod spell;
+mod stack;
+mod vcc;
+mod waits;
+
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Job, Target, source};
+use super::{Backend, Family, Job, Target, elf, source};
 use crate::error::Result;
-use crate::ir;
+use crate::ir::{self, Convention};
+use crate::isa::Features;
 use crate::isa::abi::Signature;
 use crate::machine::{self, RegisterFile};
+use cpu::{Cpu, Generation};
 
 pub static FAMILY: Family = Family {
     name: "amdgpu",
@@ -12,9 +31,22 @@ pub static FAMILY: Family = Family {
     default_triple: "amdgcn-amd-amdhsa",
     default_cpu: "gfx1100",
     cpu_prefix: "gfx",
-    data_layout: "e",
+    data_layout: "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32\
+        -p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256\
+        -v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1",
     intrinsic_prefix: "llvm.amdgcn.",
-    rules: &[],
+    rules: &[
+        source!("amdgpu/cpus.rules"),
+        source!("amdgpu/operands.rules"),
+        source!("amdgpu/moves.rules"),
+        source!("amdgpu/integer.rules"),
+        source!("amdgpu/scalar.rules"),
+        source!("amdgpu/float.rules"),
+        source!("amdgpu/minmax.rules"),
+        source!("amdgpu/divide.rules"),
+        source!("amdgpu/fp8.rules"),
+        source!("amdgpu/memory.rules"),
+    ],
     costs: source!("amdgpu/costs.toml"),
     backend: &Emitter,
     library: OnceLock::new(),
@@ -22,17 +54,89 @@ pub static FAMILY: Family = Family {
 
 struct Emitter;
 
+/// The third word of the triple.
+fn system(target: &Target) -> &str {
+    target.triple.split('-').nth(2).unwrap_or_default()
+}
+
 impl Backend for Emitter {
-    fn signature(&self, _: Job) -> Result<Signature> {
-        todo!()
+    fn set_modes(&self, function: &ir::Function, features: &mut Features) {
+        // gfx1250 has only the narrow wave, and real-true16 starts with gfx11.
+        if features.has("gfx1250") || features.has("gfx9") {
+            features.set("wavefrontsize64", features.has("gfx9"));
+        }
+        if !features.has("gfx11-insts") {
+            features.set("real-true16", false);
+        }
+        // gfx12 has neither mode bit.
+        if features.has("gfx12-insts") {
+            return;
+        }
+        let mode = |name: &str, default: bool| {
+            let written = function.attributes.text(name);
+            written.map_or(default, |value| value == "true")
+        };
+        let ieee = mode("amdgpu-ieee", function.convention != Convention::AmdgpuPs);
+        features.set("quiets", ieee);
+        features.set("ieee-min", ieee);
+        features.set("dx10-clamp", mode("amdgpu-dx10-clamp", true));
     }
-    fn registers(&self, _: Job) -> Option<RegisterFile> {
-        todo!()
+
+    fn signature(&self, job: Job) -> Result<Signature> {
+        abi::signature(job)
     }
-    fn print_function(&self, _: Job, _: &Signature, _: machine::Function) -> Result<String> {
-        todo!()
+
+    fn registers(&self, job: Job) -> Option<RegisterFile> {
+        Some(registers::file(job))
     }
-    fn print_module(&self, _: &Target, _: &ir::Module, _: &[String]) -> Result<String> {
-        todo!()
+
+    fn print_function(
+        &self,
+        job: Job,
+        signature: &Signature,
+        code: machine::Function,
+    ) -> Result<String> {
+        function::print(job, signature, code)
+    }
+
+    fn print_module(
+        &self,
+        target: &Target,
+        module: &ir::Module,
+        functions: &[String],
+    ) -> Result<String> {
+        let is_hsa = system(target) == "amdhsa";
+        let id = format!("amdgcn-amd-amdhsa--{}", target.cpu);
+        let mut text = String::new();
+        if is_hsa {
+            text += &format!("\t.amdgcn_target \"{id}\"\n\t.amdhsa_code_object_version 6\n");
+        }
+        text += &functions.concat();
+        if is_hsa {
+            text += prefetch_padding(Cpu::new(&target.features));
+        }
+        text += &elf::data::print(&target.layout, module)?;
+        if is_hsa {
+            text += &format!(
+                "\t.amdgpu_metadata\n---\namdhsa.kernels: []\namdhsa.target: {id}\n\
+                 amdhsa.version: [1, 2]\n...\n\t.end_amdgpu_metadata\n"
+            );
+        }
+        if let system @ ("mesa3d" | "amdpal") = system(target) {
+            text += &format!(
+                "\t.amd_amdgpu_isa \"amdgcn-amd-{system}--{}\"\n",
+                target.cpu
+            );
+        }
+        Ok(text)
+    }
+}
+
+/// Instructions are fetched some cache lines ahead, so those lines must exist.
+/// They hold `s_nop` on gfx9, and `s_code_end` later.
+fn prefetch_padding(cpu: Cpu) -> &'static str {
+    match cpu.generation {
+        Generation::Gfx9 => "\t.text\n\t.p2alignl 6, 3212836864\n\t.fill 256, 4, 3212836864\n",
+        _ => "\t.text\n\t.p2alignl 7, 0xbf9f0000\n\t.fill 96, 4, 0xbf9f0000\n",
     }
 }

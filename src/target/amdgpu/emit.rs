@@ -1,0 +1,210 @@
+//! Allocated machine code comes in, and its lines go out.
+
+use cranelift_entity::EntityRef;
+
+use super::cpu::Cpu;
+use super::line::{Line, Units};
+use super::registers::{self, FIRST_VECTOR};
+use crate::error::{Fault, Result};
+use crate::ir::{GlobalId, Linkage, Visibility};
+use crate::isa::abi::Place;
+use crate::machine::{self, Inst, Kind, Reg, Value};
+use crate::meaning::{Format, mask, sign_extend};
+use crate::target::Job;
+
+/// Until the last step, a symbol is this mark and its number.
+pub const SYMBOL_MARK: char = '#';
+
+pub struct Emitter<'a> {
+    pub job: Job<'a>,
+    pub cpu: Cpu,
+    /// Where the frame starts, past the stack arguments.
+    pub frame_start: u32,
+}
+
+impl Emitter<'_> {
+    pub fn lines(&self, inst: &Inst) -> Result<Vec<Line>> {
+        let access = |direction: &str, reg: Reg| {
+            let size = 32 * self.unit_count(reg);
+            (format!("scratch_{direction}_b{size}"), self.register(reg))
+        };
+        let texts = match inst.kind {
+            Kind::Isa(_) => return self.instruction(inst),
+            Kind::Copy => inst
+                .uses()
+                .flat_map(|from| self.copy(inst.defs[0], from))
+                .collect(),
+            Kind::Read(place) => {
+                let (load, to) = access("load", inst.defs[0]);
+                vec![format!(
+                    "{load} {to}, off, s32 offset:{}",
+                    self.offset(place)
+                )]
+            }
+            Kind::Write(place) => {
+                let stores = inst.uses().map(|from| access("store", from));
+                let offset = self.offset(place);
+                stores
+                    .map(|(store, from)| format!("{store} off, {from}, s32 offset:{offset}"))
+                    .collect()
+            }
+            Kind::Entry | Kind::Return | Kind::Unreachable => Vec::new(),
+            Kind::Call(_) | Kind::Jump(_) | Kind::Branch(..) => {
+                return Err(Fault::unsupported(self.job.global.span, "control flow"));
+            }
+        };
+        Ok(texts.iter().map(|text| Line::parse(text)).collect())
+    }
+
+    fn instruction(&self, inst: &Inst) -> Result<Vec<Line>> {
+        let texts = machine::render(inst, &|value, part| self.spell(value, part));
+        let texts = texts.iter().filter(|text| !text.is_empty());
+        let mut lines: Vec<Line> = texts.map(|text| Line::parse(text)).collect();
+        let instruction = inst.instruction().expect("the kind is Isa");
+        for (operand, spec) in inst.operands.iter().zip(&instruction.operands) {
+            match operand.value {
+                Value::Constant { bits: 1, .. } if &*spec.name == "volatile" => {
+                    lines.iter_mut().for_each(|line| line.volatile = true);
+                }
+                Value::Symbol(id) => lines.extend(self.finish_address(id, inst.defs[0])?),
+                _ => {}
+            }
+        }
+        if let [(name, ..)] = instruction.temps.as_slice()
+            && &**name == "spare"
+        {
+            self.protect_high_operands(&mut lines, inst.defs[1]);
+        }
+        Ok(lines)
+    }
+
+    fn finish_address(&self, id: GlobalId, address: Reg) -> Result<Option<Line>> {
+        if address.width != 64 {
+            let construct = "a variable in local memory, outside a kernel";
+            return Err(Fault::unsupported(
+                self.job.module.globals[id].span,
+                construct,
+            ));
+        }
+        let address = self.register(address);
+        let load = || Line::parse(&format!("s_load_b64 {address}, {address}, 0x0"));
+        Ok(self.is_in_offset_table(id).then(load))
+    }
+
+    /// Whether the symbol may be in another object. The graphics loaders have no offset table.
+    fn is_in_offset_table(&self, id: GlobalId) -> bool {
+        let global = &self.job.module.globals[id];
+        let is_local = match global.linkage {
+            Linkage::Private | Linkage::Internal => true,
+            Linkage::ExternWeak => false,
+            _ => global.visibility != Visibility::Default,
+        };
+        !is_local && !matches!(super::system(self.job.target), "mesa3d" | "amdpal")
+    }
+
+    /// Of two lines that each make half of a result, the first must not overwrite what the second reads.
+    fn protect_high_operands(&self, lines: &mut Vec<Line>, spare: Reg) {
+        if lines[0].writes.vectors().meets(lines[1].reads) {
+            let spare = self.register(spare);
+            let low = std::mem::replace(&mut lines[0].operands[0], spare.clone());
+            lines.push(Line::parse(&format!("v_mov_b32 {low}, {spare}")));
+            lines[0].writes = lines[2].reads | Units::vcc();
+        }
+    }
+
+    fn copy(&self, to: Reg, from: Reg) -> Vec<String> {
+        let (target, source) = (self.register(to), self.register(from));
+        let is_vector = |reg: Reg| reg.unit() >= FIRST_VECTOR;
+        let mover = match (is_vector(to), is_vector(from)) {
+            (true, _) if self.is_mask(from) => {
+                return vec![format!("v_cndmask_b32 {target}, 0, 1, {source}")];
+            }
+            (_, true) if self.is_mask(to) => {
+                return vec![format!("v_cmp_ne_u32 {target}, 0, {source}")];
+            }
+            (true, _) => "v_mov",
+            (false, true) => "v_readfirstlane",
+            (false, false) => "s_mov",
+        };
+        let count = self.unit_count(to);
+        let moves_pairs = mover == "s_mov" || (mover == "v_mov" && self.cpu.has_move64);
+        if count == 2 && moves_pairs && (to.unit() | from.unit()).is_multiple_of(2) {
+            return vec![format!("{mover}_b64 {target}, {source}")];
+        }
+        let name = |reg: Reg, unit: u16| registers::name(reg.unit() + unit, 1);
+        (0..count)
+            .map(|unit| format!("{mover}_b32 {}, {}", name(to, unit), name(from, unit)))
+            .collect()
+    }
+
+    fn offset(&self, place: Place) -> u32 {
+        match place {
+            Place::Argument { offset } => offset,
+            Place::Frame { offset } => self.frame_start + offset,
+            Place::Param { .. } | Place::Result { .. } => {
+                unreachable!("this convention has no named places")
+            }
+        }
+    }
+
+    fn is_mask(&self, reg: Reg) -> bool {
+        reg.bank == self.job.isa.home(1)
+    }
+
+    fn unit_count(&self, reg: Reg) -> u16 {
+        match self.is_mask(reg) {
+            true => self.cpu.mask_units(),
+            false => reg.width.div_ceil(32) as u16,
+        }
+    }
+
+    fn register(&self, reg: Reg) -> String {
+        registers::name(reg.unit(), self.unit_count(reg))
+    }
+
+    /// The parts are listed in `rewrites/amdgpu/operands.rules`.
+    fn spell(&self, value: Value, part: &str) -> String {
+        match (value, part) {
+            (Value::Reg(reg), "lo") => registers::name(reg.unit(), 1),
+            (Value::Reg(reg), "hi") => registers::name(reg.unit() + 1, 1),
+            (Value::Reg(reg), "l" | "h") if self.cpu.true16 => {
+                format!("{}.{part}", self.register(reg))
+            }
+            (Value::Reg(reg), _) => self.register(reg),
+            (Value::Constant { bits, .. }, "lo") => integer(bits, 32),
+            (Value::Constant { bits, .. }, "hi") => integer(bits >> 32, 32),
+            (Value::Constant { bits, .. }, "lane") => number(bits & mask(16), 16),
+            (Value::Constant { bits, width }, "float") => number(bits, width),
+            (Value::Constant { bits, width }, _) => integer(bits, width),
+            (Value::Frame(offset), _) => self.offset(Place::Frame { offset }).to_string(),
+            (Value::Symbol(id), _) => {
+                let through = if self.is_in_offset_table(id) {
+                    "gotpcrel32"
+                } else {
+                    "rel32"
+                };
+                format!("{SYMBOL_MARK}{}@{through}@{part}", id.index())
+            }
+        }
+    }
+}
+
+fn inline_integer(bits: u64, width: u32) -> Option<String> {
+    let value = sign_extend(bits, width);
+    (-16..=64).contains(&value).then(|| value.to_string())
+}
+
+/// Only a literal is in hexadecimal.
+fn integer(bits: u64, width: u32) -> String {
+    inline_integer(bits, width).unwrap_or_else(|| format!("{:#x}", bits & mask(width)))
+}
+
+/// An inline constant.
+fn number(bits: u64, width: u32) -> String {
+    let format = match width {
+        16 => Format::F16,
+        32 => Format::F32,
+        _ => Format::F64,
+    };
+    inline_integer(bits, width).unwrap_or_else(|| format!("{:?}", format.decode(bits)))
+}
