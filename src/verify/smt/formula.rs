@@ -48,8 +48,8 @@ impl Node {
 #[derive(Clone, Copy, Debug)]
 pub struct Choice {
     pub variable: Value,
-    /// For a choice between two values: its result, and the one that a set bit picks.
-    pub between: Option<(Value, Value)>,
+    /// For a choice between two values: its result, the first, and the one that a set bit picks.
+    pub between: Option<[Value; 3]>,
 }
 
 /// Bits for variables. Those left out are zero.
@@ -220,6 +220,11 @@ impl Domain for Formula {
         match op {
             Add | Sub | Or | Xor | Shl | LShr | AShr if is_zero => a,
             And | Mul if is_zero => b,
+            URem if constant.is_none() => {
+                let quotient = self.bits(UDiv, a, b);
+                let multiple = self.bits(Mul, quotient, b);
+                self.bits(Sub, a, multiple)
+            }
             And if is_ones || a == b => a,
             Or if is_ones || a == b => b,
             Eq | Ult | Slt if a == b => self.constant(1, (op == Eq).into()),
@@ -280,7 +285,7 @@ impl Domain for Formula {
         }
         let (variable, is_new) = self.chooser(1, (a, b, false));
         let result = self.select(variable, b, a);
-        let between = Some((result, b));
+        let between = Some([result, a, b]);
         self.choices
             .extend(is_new.then_some(Choice { variable, between }));
         result

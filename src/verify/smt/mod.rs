@@ -4,9 +4,12 @@
 //! [`Solver`] finds values for them, and [`Inclusion`] asks whether one term allows another's results.
 
 mod axioms;
+mod conversions;
+mod encode;
 mod formula;
 mod inclusion;
 mod print;
+mod products;
 mod solver;
 mod witness;
 

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::formula::{Formula, Kind, Value};
 use crate::meaning::{BitOp, Domain, FloatOp, Format, Rounding};
 
-/// Declares each of `parts`. A float operation that is not `exact` becomes a variable.
-pub fn definitions(formula: &Formula, parts: &[Value], exact: impl Fn(FloatOp) -> bool) -> String {
+/// Declares each of `parts`. An operation that is not `exact` becomes a variable.
+pub fn definitions(formula: &Formula, parts: &[Value], exact: impl Fn(Value) -> bool) -> String {
     let printer = Printer(formula);
     let mut text = String::new();
     for &value in parts {
@@ -17,10 +17,11 @@ pub fn definitions(formula: &Formula, parts: &[Value], exact: impl Fn(FloatOp) -
         };
         let declaration = format!("(declare-const {value} {sort})");
         let line = match node.kind {
-            Kind::Float(op, format) if exact(op) => {
+            Kind::Variable => declaration,
+            _ if !exact(value) => declaration,
+            Kind::Float(op, format) => {
                 format!("{declaration}(assert {})", printer.float(value, op, format))
             }
-            Kind::Variable | Kind::Float(..) => declaration,
             _ => format!(
                 "(define-fun {value} () {sort} {})",
                 printer.operation(value)
@@ -84,26 +85,11 @@ impl Printer<'_> {
             FloatOp::Div => format!("(fp.div RNE {operands})"),
             FloatOp::Fma => format!("(fp.fma RNE {operands})"),
             FloatOp::Sqrt => format!("(fp.sqrt RNE {operands})"),
-            FloatOp::Rem => unreachable!("SMT-LIB has no such remainder"),
-            FloatOp::ToIntegral(how) => format!("(fp.roundToIntegral {} {operands})", mode(how)),
             FloatOp::FromFloat(from, how) => {
                 let convert = converter("to_fp", format);
                 format!("({convert} {} {})", mode(how), read(from, args[0]))
             }
-            FloatOp::FromInt { signed } => {
-                let convert = converter(if signed { "to_fp" } else { "to_fp_unsigned" }, format);
-                // A spare bit keeps a signed i1 within what z3 converts.
-                let fill = if signed { "sign" } else { "zero" };
-                format!(
-                    "({convert} RNE ((_ {fill}_extend 1) {}))",
-                    self.vector(args[0])
-                )
-            }
-            FloatOp::ToInt { signed, width } => {
-                let kind = if signed { "s" } else { "u" };
-                let result = self.vector(result);
-                return format!("(= {result} ((_ fp.to_{kind}bv {width}) RTZ {operands}))");
-            }
+            _ => unreachable!("this operation has a circuit of ours, or none at all"),
         };
         format!("(= {} {number})", read(format, result))
     }

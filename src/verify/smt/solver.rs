@@ -5,11 +5,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Instant;
 
-use super::axioms::{Call, axioms};
-use super::formula::{Formula, Kind, Model, Substitution, Value};
-use super::print::definitions;
+use super::encode::{Script, details, script, with_axioms};
+use super::formula::{Formula, Model, Value};
 use crate::error::{Fault, Result};
-use crate::meaning::{Domain, FloatOp};
 
 const MEGABYTES: u32 = 2048;
 const END: &str = "end-of-reply";
@@ -20,25 +18,6 @@ pub enum Answer {
     /// The goal holds for these values, by the concrete meanings too.
     Found(Model),
     Unknown,
-}
-
-/// Which float operations the solver gets the circuits of. It knows only axioms of the rest.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Detail {
-    None,
-    Conversions,
-    All,
-}
-
-impl Detail {
-    fn includes(self, op: FloatOp) -> bool {
-        use FloatOp::*;
-        match op {
-            Rem => false,
-            Add | Mul | Div | Fma | Sqrt => self == Self::All,
-            _ => self != Self::None,
-        }
-    }
 }
 
 /// Threads stand at both pipes, so that a busy solver cannot hold its caller past a deadline.
@@ -129,30 +108,9 @@ impl Solver {
             Some(_) => return Answer::Found(Model::default()),
             None => {}
         }
-        let mut calls = Vec::new();
-        for result in formula.parts(goal, &Substitution::default()) {
-            let node = &formula.nodes[result];
-            if let Kind::Float(op, format) = node.kind {
-                let args = node.args.to_vec();
-                calls.push(Call {
-                    op,
-                    format,
-                    args,
-                    result,
-                });
-            }
-        }
-        // The axioms also spare the solver from matching two copies of one circuit.
-        let known = axioms(formula, &calls);
-        let goal_and_axioms = formula.and(goal, known);
-        let mut tried = None;
-        for detail in [Detail::None, Detail::Conversions, Detail::All] {
-            let circuits = calls.iter().filter(|call| detail.includes(call.op)).count();
-            if tried.replace(circuits) == Some(circuits) {
-                continue;
-            }
-            let tactic = if circuits == 0 { "qfbv" } else { "qffpbv" };
-            match self.query(formula, goal_and_axioms, detail, tactic, deadline) {
+        let goal_and_axioms = with_axioms(formula, goal);
+        for detail in details(formula, goal) {
+            match self.query(script(formula, goal_and_axioms, detail), deadline) {
                 Some(Answer::Found(model)) if formula.evaluate(goal, &model) == 0 => {}
                 Some(answer) => return answer,
                 None => {
@@ -165,22 +123,17 @@ impl Solver {
     }
 
     /// `None` if the solver ran out of time, stopped or complained.
-    fn query(
-        &mut self,
-        formula: &Formula,
-        goal: Value,
-        detail: Detail,
-        tactic: &str,
-        deadline: Instant,
-    ) -> Option<Answer> {
-        let parts = formula.parts(goal, &Substitution::default());
-        let terms = definitions(formula, &parts, |op| detail.includes(op));
-        let script = format!("(push)\n{terms}(assert {goal})\n(check-sat-using {tactic})");
+    fn query(&mut self, script: Script, deadline: Instant) -> Option<Answer> {
+        let Script {
+            commands,
+            tactic,
+            variables,
+        } = script;
+        let script = format!("(push)\n{commands}(check-sat-using {tactic})");
         tracing::trace!(script);
         let answer = match self.ask(&script, deadline)?.trim() {
             "unsat" => Answer::Impossible,
             "sat" => {
-                let variables = formula.variables(goal);
                 let questions = variables
                     .iter()
                     .map(|name| format!("(eval {name} :completion true)"));

@@ -3,7 +3,8 @@ use std::time::{Duration, Instant};
 use quickcheck::Gen;
 
 use super::axioms::{Call, axioms};
-use super::formula::Substitution;
+use super::conversions::circuit;
+use super::products::{self, Product};
 use super::*;
 use crate::meaning::{
     self, BitOp, Concrete, Domain, FloatOp, Format, Mode, Op, Operator, Rounding, Ty, Word,
@@ -63,21 +64,19 @@ fn z3_reads_each_meaning_as_the_concrete_domain_does() {
             let differs = formula.not(agrees);
             misses = formula.or(misses, differs);
         }
-        for variable in formula.variables(misses) {
+        let encoded = encode::script(&mut formula, misses, encode::Detail::Arithmetic);
+        for &variable in &encoded.variables {
             let bits = formula.evaluate(variable, &model);
             script += &match formula.width(variable) {
                 1 => format!("(assert (= {variable} {}))", bits == 1),
                 width => format!("(assert (= {variable} (_ bv{bits} {width})))"),
             };
         }
-        let terms = print::definitions(
-            &formula,
-            &formula.parts(misses, &Substitution::default()),
-            |_| true,
+        let (terms, tactic) = (
+            encoded.commands,
+            "(then simplify solve-eqs simplify qffpbv)",
         );
-        let tactic = "(then (repeat (then simplify solve-eqs) 3) qffpbv)";
-        let script =
-            format!("(push){terms}{script}(assert {misses})(check-sat-using {tactic})(pop)");
+        let script = format!("(push){terms}{script}(check-sat-using {tactic})(pop)");
         let reply = solver.ask(&script, Instant::now() + Duration::from_secs(600));
         assert_eq!(reply.as_deref(), Some("unsat\n"), "{operator}");
     }
@@ -149,6 +148,67 @@ fn the_axioms_hold_of_true_arithmetic() {
                 1,
                 "{op:?} {format:?} {first:x?} {second:x?}"
             );
+        }
+    }
+}
+
+#[test]
+fn the_axioms_hold_of_true_products() {
+    let (d, mut random) = (&mut Concrete::default(), Gen::from_size_and_seed(1, 5));
+    for op in [BitOp::Mul, BitOp::UDiv].repeat(5000) {
+        let mut bits = [(); 2].map(|()| value(&mut random, Ty::I32));
+        let products = [32, 8, 16, 32].map(|width| {
+            bits.swap(0, below(&mut random, 2));
+            let args = bits.map(|bits| Word::new(width, bits));
+            let result = d.bits(op, args[0], args[1]);
+            Product { op, args, result }
+        });
+        assert_eq!(products::axioms(d, &products).bits(), 1, "{op:?} {bits:x?}");
+    }
+}
+
+/// On every input of 16 bits or fewer, and on edge and random inputs beyond.
+#[test]
+fn the_conversion_circuits_agree_with_the_concrete_domain() {
+    use {FloatOp::*, Rounding::*};
+    let (d, mut random) = (&mut Concrete::default(), Gen::from_size_and_seed(1, 6));
+    let formats = [Format::F16, Format::F32, Format::F64];
+    for format in formats {
+        let float = Ty::float(format);
+        let mut ops = Vec::new();
+        ops.extend(
+            [NearestEven, NearestAway, Down, Up, TowardZero].map(|how| (ToIntegral(how), float)),
+        );
+        ops.extend(formats.map(|from| (FromFloat(from, NearestEven), Ty::float(from))));
+        for width in [1, 7, 16, 32, 64] {
+            ops.push((
+                ToInt {
+                    signed: true,
+                    width,
+                },
+                float,
+            ));
+            ops.extend([true, false].map(|signed| (FromInt { signed }, Ty::int(width))));
+        }
+        for (op, from) in ops {
+            for case in 0..1 << from.bits().min(16) {
+                let bits = if from.bits() <= 16 {
+                    case
+                } else {
+                    value(&mut random, from)
+                };
+                let a = Word::new(from.bits(), bits);
+                let (expected, found) = (d.float(op, format, &[a]), circuit(d, op, format, a));
+                let is_free = match op {
+                    ToInt { .. } => {
+                        format.decode(bits).is_nan() || format.decode(bits).abs() > 2e19
+                    }
+                    _ => [expected, found]
+                        .iter()
+                        .all(|x| format.decode(x.bits()).is_nan()),
+                };
+                assert!(found == expected || is_free, "{op:?} {format:?} {bits:#x}");
+            }
         }
     }
 }

@@ -32,8 +32,11 @@ impl Witnesses {
             let width = formula.width(variable);
             let mut terms = match between {
                 None => wishes[variable].clone(),
-                Some((result, second)) => {
-                    let is_second = |&wish: &Value| formula.bits(BitOp::Eq, second, wish);
+                Some([result, first, second]) => {
+                    let is_second = |&wish: &Value| match wish == first {
+                        true => formula.constant(1, 0),
+                        false => formula.bits(BitOp::Eq, second, wish),
+                    };
                     wishes[result].iter().map(is_second).collect()
                 }
             };
