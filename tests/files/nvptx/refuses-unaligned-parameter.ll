@@ -1,0 +1,5 @@
+; compile: sm_90
+; error: unaligned parts
+define void @packed(<{ i8, i32 }> %s) {
+  ret void
+}
