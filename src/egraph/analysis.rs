@@ -9,7 +9,7 @@ use crate::facts::{self, Facts};
 use crate::isa::Isa;
 use crate::meaning::Op;
 use crate::prepare::{Program, Value, ValueId};
-use crate::rules::Head;
+use crate::rules::{Head, Kinds};
 
 pub type EGraph<'a> = egg::EGraph<Node, Knowledge<'a>>;
 
@@ -30,6 +30,8 @@ pub struct Data {
     pub offers: Vec<Id>,
     /// An offer that is never worse. Rules take it in place of this class.
     pub redirect: Option<Id>,
+    /// What its members and those of its offers apply.
+    pub kinds: Kinds,
     pub born: Round,
     /// When a pattern could last have begun to match through this class, new nodes aside.
     pub changed: Round,
@@ -103,6 +105,7 @@ impl Analysis<Node> for Knowledge<'_> {
             ready,
             offers: Vec::new(),
             redirect: None,
+            kinds: node.kind(),
             born: round,
             changed: round,
             narrowings: 0,
@@ -129,6 +132,7 @@ impl Analysis<Node> for Knowledge<'_> {
         };
         kept.narrowings += u8::from(kept.facts != facts);
         (kept.facts, kept.uniform, kept.ready) = (facts, uniform, ready);
+        kept.kinds = kept.kinds | other.kinds;
         kept.born = kept.born.min(other.born);
         kept.redirect = kept.redirect.or(other.redirect);
         kept.offers.extend(other.offers);

@@ -11,7 +11,7 @@ use super::extract::Extraction;
 use super::place::{in_postorder, place};
 use crate::isa::abi::{Location, Place};
 use crate::isa::{Encoding, Instruction};
-use crate::machine::{self, Inst, Kind, Reg};
+use crate::machine::{self, Inst, Kind, Name, Reg};
 use crate::prepare::{Block, Exit, Transfer, ValueId};
 
 /// Where an input is to be found.
@@ -221,6 +221,16 @@ impl Emitter<'_> {
         let (width, sources): (u32, smallvec::SmallVec<[Reg; 3]>) =
             (instruction.width, inst.uses().collect());
         match (&instruction.encoding, instruction.bank) {
+            // The upper half of a pair has no neighbour of its own to widen into.
+            (Encoding::View(0), Some(bank))
+                if width > 32 && matches!(sources[0].name, Name::Virtual(_, 1..)) =>
+            {
+                Some(Reg {
+                    bank,
+                    width,
+                    ..self.copy_of(sources[0])
+                })
+            }
             (Encoding::View(unit), Some(bank)) => Some(Reg {
                 bank,
                 ..sources[0].part(*unit, width)

@@ -17,7 +17,7 @@ use crate::isa::{Bank, Carrier, Form, Instruction, Resources, Selectable};
 use crate::machine;
 use crate::meaning::Op;
 use crate::prepare::{Exit, ValueId};
-use crate::rules::{Expr, Head};
+use crate::rules::{Expr, Head, Kinds};
 
 /// The most combinations of operand forms that are tried for one match of an instruction.
 const MOST_COMBINATIONS: usize = 256;
@@ -195,12 +195,13 @@ impl<'a> Explorer<'_, 'a> {
                 self.alias(class, node.args[0], isa.home(operator.width()));
             }
             Label::Apply(Head::Op(operator)) => {
-                for selectable in isa
+                let admits = graph.sieve(node);
+                let admitted = isa
                     .menu(operator)
                     .instructions
                     .iter()
-                    .map(|&inst| isa.selectable(inst))
-                {
+                    .filter(|item| admits(&item.outline));
+                for selectable in admitted.map(|item| isa.selectable(item.id)) {
                     let Instruction {
                         meaning: Some(meaning),
                         operands,
@@ -291,6 +292,7 @@ impl<'a> Explorer<'_, 'a> {
             return known.clone();
         }
         let graph = self.graph;
+        let kinds = graph.data(class).kinds;
         let mut found: SmallVec<[Operand; 8]> = SmallVec::new();
         for form in forms {
             let mut add = |carried: Id| {
@@ -301,6 +303,7 @@ impl<'a> Explorer<'_, 'a> {
             };
             match &form.pattern {
                 Expr::Var(_) => add(class),
+                Expr::Apply(Head::Op(operator), _) if !kinds.meets(Kinds::of(operator.op)) => {}
                 pattern => graph.match_class(pattern, class, &mut |bound, _| {
                     add(bound[0]);
                     true

@@ -4,15 +4,20 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::analysis::{Data, EGraph, Knowledge, Point};
-use super::matcher::Purpose;
 use super::node::{Label, Node, Round};
 use crate::facts;
+use crate::ir::Flags;
 use crate::isa::Isa;
 use crate::meaning::{Op, Operator, evaluate};
-use crate::rules::{Expr, Guard, Head, Relation};
+use crate::rules::{Expr, Guard, Head, Kinds, Relation};
 
 /// Past this, the offers of offers are not followed.
 const MOST_OFFERS: usize = 12;
+
+thread_local! {
+    /// egg times each rebuild for its log, and a real clock of its kind takes milliseconds to calibrate.
+    static STOPPED_CLOCK: quanta::Clock = quanta::Clock::mock().0;
+}
 
 pub struct Graph<'a> {
     pub egraph: EGraph<'a>,
@@ -77,7 +82,7 @@ impl<'a> Graph<'a> {
 
     /// The constant that the class is or is offered, and whether it is.
     pub fn constant(&self, class: Id) -> Option<(u64, bool)> {
-        let data = self.data(class);
+        let data = Some(self.data(class)).filter(|data| data.kinds.meets(Kinds::CONSTANT))?;
         let offered = || Some((self.data(data.redirect?).facts.as_constant()?, false));
         data.facts
             .as_constant()
@@ -162,10 +167,8 @@ impl<'a> Graph<'a> {
     }
 
     fn reduce(&mut self, node: &Node) -> Option<Built> {
-        let rules = &self.isa.menu(node.head()?.operator()?).rules;
-        let mut reducing = rules.iter().filter(|rule| rule.reduces());
-        let (rule, found) = reducing
-            .find_map(|rule| Some((rule, self.first_match(rule, node, Purpose::Rewriting)?)))?;
+        let reductions = &self.isa.menu(node.head()?.operator()?).reductions;
+        let (rule, found) = self.first_match(reductions, node, Flags::empty())?;
         let Built { class, exact } = self.instantiate(&rule.right, &found.bound, true);
         Some(Built {
             class,
@@ -215,8 +218,9 @@ impl<'a> Graph<'a> {
             .offers
             .iter()
             .any(|&known| self.find(known) == refinement);
-        let round = self.round();
+        let (round, kinds) = (self.round(), self.data(refinement).kinds);
         let data = &mut self.egraph[class].data;
+        data.kinds = data.kinds | kinds;
         if is_new {
             data.offers.push(refinement);
         }
@@ -231,7 +235,7 @@ impl<'a> Graph<'a> {
 
     /// Restores congruence, drops the members that can never help, and adds the offers of offers.
     pub fn rebuild(&mut self) {
-        self.egraph.rebuild();
+        STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
         let mut offering: Vec<Id> = Vec::new();
         for class in self.egraph.classes_mut() {
             let id = class.id;
@@ -278,8 +282,12 @@ impl<'a> Graph<'a> {
             .find(|&offer| self.data(offer).facts.as_constant().is_some());
         let earlier = data.redirect.map(|redirect| self.find(redirect));
         let redirect = constant.or(earlier.filter(|redirect| closed.contains(redirect)));
+        let kinds = closed
+            .iter()
+            .fold(data.kinds, |kinds, &offer| kinds | self.data(offer).kinds);
         let round = self.round();
         let data = &mut self.egraph[class].data;
+        data.kinds = kinds;
         if closed.len() > known || redirect != earlier {
             data.changed = round;
         }

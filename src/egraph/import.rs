@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::Task;
 use super::analysis::{Knowledge, Point};
 use super::graph::Graph;
-use super::matcher::Purpose;
 use super::node::Label;
 use crate::ir::Flags;
 use crate::prepare::{Program, Value, ValueId};
@@ -94,16 +93,10 @@ impl Graph<'_> {
     fn choose(&mut self, head: Head, args: &[Id], flags: Flags, depth: u32) -> Id {
         if let Some(operator) = head.operator().filter(|_| depth < DEEPEST_CHOICE) {
             let node = self.node(Label::Apply(head), args);
-            for rule in self
-                .isa
-                .menu(operator)
-                .choices
-                .iter()
-                .filter(|rule| flags.contains(rule.flags))
+            if let Some((rule, found)) =
+                self.first_match(&self.isa.menu(operator).choices, &node, flags)
             {
-                if let Some(found) = self.first_match(rule, &node, Purpose::Rewriting) {
-                    return self.choose_within(&rule.right, &found.bound, depth + 1);
-                }
+                return self.choose_within(&rule.right, &found.bound, depth + 1);
             }
         }
         self.build(head, args, true).class

@@ -1,11 +1,13 @@
 //! Matches patterns against classes: in both orders where an operator commutes, and through offers.
 
 use egg::Id;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::graph::Graph;
 use super::node::{Label, Node, Round};
-use crate::rules::{Expr, Rule};
+use crate::ir::Flags;
+use crate::isa::Item;
+use crate::rules::{Expr, Head, Kinds, MOST_VARIABLES, Outline, Rule};
 
 /// Bounds the search from one node, which is exponential in the depth of the pattern.
 const MOST_STEPS: u32 = 2000;
@@ -36,8 +38,9 @@ type Visitor<'v> = &'v mut dyn FnMut(&[Id], Path) -> bool;
 struct Search<'s, 'a> {
     graph: &'s Graph<'a>,
     purpose: Purpose,
-    bound: SmallVec<[Id; 6]>,
-    is_bound: SmallVec<[bool; 6]>,
+    variables: usize,
+    bound: [Id; MOST_VARIABLES],
+    is_bound: [bool; MOST_VARIABLES],
     /// What is still to be matched.
     goals: SmallVec<[(&'s Expr, Id); 8]>,
     steps_left: u32,
@@ -51,15 +54,12 @@ impl<'a> Graph<'a> {
         purpose: Purpose,
         visit: Visitor<'s>,
     ) -> Search<'s, 'a> {
-        let (bound, is_bound) = (
-            smallvec![Id::from(0); variables],
-            smallvec![false; variables],
-        );
         Search {
             graph: self,
             purpose,
-            bound,
-            is_bound,
+            variables,
+            bound: [Id::from(0); MOST_VARIABLES],
+            is_bound: [false; MOST_VARIABLES],
             goals: SmallVec::new(),
             steps_left: MOST_STEPS,
             visit,
@@ -97,23 +97,48 @@ impl<'a> Graph<'a> {
         });
     }
 
-    /// The first match that meets the rule's guards.
-    pub fn first_match(&self, rule: &Rule, node: &Node, purpose: Purpose) -> Option<Match> {
-        let mut found = None;
-        self.match_node(
-            &rule.left,
-            rule.variables.len(),
-            node,
-            purpose,
-            &mut |bound, path| {
-                found = self.guards_hold(&rule.guards, bound).then(|| Match {
-                    bound: bound.into(),
-                    exact: path.exact,
-                });
-                found.is_none()
-            },
-        );
-        found
+    /// Tells which outlines admit the node.
+    pub fn sieve(&self, node: &Node) -> impl Fn(&Outline) -> bool + use<> {
+        let kinds = [0, 1, 2].map(|index| {
+            node.args
+                .get(index)
+                .map_or(Kinds::OTHER, |&arg| self.data(arg).kinds)
+        });
+        let commutes = node.head().is_some_and(Head::commutes);
+        move |outline| outline.admits(&kinds, commutes)
+    }
+
+    /// The first of the rules that asks for no more than `flags`, matches, and has its guards met.
+    pub fn first_match(
+        &self,
+        rules: &[Item<usize>],
+        node: &Node,
+        flags: Flags,
+    ) -> Option<(&'a Rule, Match)> {
+        let admits = self.sieve(node);
+        let admitted = rules
+            .iter()
+            .filter(|item| admits(&item.outline))
+            .map(|item| self.isa.rule(item.id));
+        admitted
+            .filter(|rule| flags.contains(rule.flags))
+            .find_map(|rule| {
+                let mut found = None;
+                self.match_node(
+                    &rule.left,
+                    rule.variables.len(),
+                    node,
+                    Purpose::Rewriting,
+                    &mut |bound, path| {
+                        found = self.guards_hold(&rule.guards, bound).then(|| Match {
+                            bound: bound.into(),
+                            exact: path.exact,
+                        });
+                        found.is_none()
+                    },
+                );
+                Some((rule, found?))
+            })
     }
 }
 
@@ -128,7 +153,7 @@ impl<'s> Search<'s, '_> {
                 self.goal(pattern, class, path);
                 self.goals.push((pattern, class));
             }
-            None if (self.visit)(&self.bound, path) => {}
+            None if (self.visit)(&self.bound[..self.variables], path) => {}
             None => self.steps_left = 0,
         }
     }
@@ -168,6 +193,8 @@ impl<'s> Search<'s, '_> {
                 }
                 None => self.bind(*index, class.id, path),
             },
+            Expr::Apply(Head::Op(operator), _)
+                if !class.data.kinds.meets(Kinds::of(operator.op)) => {}
             Expr::Apply(head, patterns) => {
                 let offered = class
                     .data
@@ -209,8 +236,9 @@ impl<'s> Search<'s, '_> {
             ..path
         };
         let depth = self.goals.len();
-        self.goals
-            .extend(patterns.iter().zip(node.args.iter().copied()).rev());
+        for (pattern, &arg) in patterns.iter().zip(&node.args).rev() {
+            self.goals.push((pattern, arg));
+        }
         self.next_goal(path);
         if node.head().is_some_and(|head| head.commutes()) && node.args[0] != node.args[1] {
             let top = self.goals.len() - 1;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::ir::GlobalId;
 use crate::prepare::ValueId;
-use crate::rules::Head;
+use crate::rules::{Head, Kinds};
 
 /// A round of saturation. Import is round 0.
 pub type Round = u16;
@@ -36,6 +36,14 @@ impl Node {
             Some(head)
         } else {
             None
+        }
+    }
+
+    pub fn kind(&self) -> Kinds {
+        match self.label {
+            Label::Const { .. } => Kinds::CONSTANT,
+            Label::Apply(Head::Op(operator)) => Kinds::of(operator.op),
+            _ => Kinds::OTHER,
         }
     }
 

@@ -130,9 +130,17 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
                 continue;
             }
             let menu = graph.isa.menu(operator);
-            let identities = menu.rules.iter().filter(|_| with_identities);
-            for rule in identities
+            let identities = menu
+                .reductions
+                .iter()
+                .chain(&menu.rules)
+                .filter(|_| with_identities);
+            let admits = graph.sieve(node);
+            let admitted = identities
                 .chain(&menu.lowerings)
+                .filter(|item| admits(&item.outline));
+            for rule in admitted
+                .map(|item| graph.isa.rule(item.id))
                 .filter(|rule| distance <= rule.depth)
             {
                 graph.match_node(

@@ -11,7 +11,7 @@ use super::{Bank, BankInfo, CostModel, Features, Files, Instruction, Intrinsic};
 use crate::error::{Error, Fault, Result};
 use crate::meaning::{Operator, Ty};
 use crate::rules::{
-    self, Clauses, Definition, Entry, Expander, Head, InstId, Names, Rule, Sexp, root_of,
+    self, Clauses, Definition, Entry, Expander, Head, InstId, Names, Outline, Rule, Sexp, root_of,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -35,7 +35,7 @@ pub enum Origin {
 pub struct RuleSlot {
     pub entry: Entry,
     pub origin: Origin,
-    compiled: OnceLock<Result<Arc<Rule>>>,
+    compiled: OnceLock<std::result::Result<Arc<Rule>, Box<Fault>>>,
 }
 
 pub struct InstructionSlot {
@@ -46,6 +46,20 @@ pub struct InstructionSlot {
 }
 
 impl InstructionSlot {
+    /// The outline of its meaning.
+    pub(super) fn outline(&self, library: &Library) -> Outline {
+        let (entry, position) = self
+            .variant
+            .as_ref()
+            .map_or((&self.entry, 3), |(variant, _)| (variant, 2));
+        Outline::new(
+            entry,
+            &library.built_in(entry.source.list())[position],
+            &[],
+            library,
+        )
+    }
+
     /// The entries whose conditions say where the instruction exists.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         std::iter::once(&self.entry).chain(self.variant.as_ref().map(|(entry, _)| entry))
@@ -299,9 +313,19 @@ impl Library {
     }
 
     pub fn rule(&self, slot: &RuleSlot) -> Result<Arc<Rule>> {
+        self.compiled_rule(slot).cloned()
+    }
+
+    pub(super) fn compiled_rule<'a>(&self, slot: &'a RuleSlot) -> Result<&'a Arc<Rule>> {
+        let compile = || {
+            Rule::compile(&slot.entry, self)
+                .map(Arc::new)
+                .map_err(Box::new)
+        };
         slot.compiled
-            .get_or_init(|| Rule::compile(&slot.entry, self).map(Arc::new))
-            .clone()
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(|fault| (**fault).clone())
     }
 
     pub fn instruction(&self, id: InstId) -> Result<Arc<Instruction>> {

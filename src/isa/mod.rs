@@ -10,6 +10,7 @@ mod form;
 mod instruction;
 mod intrinsic;
 mod library;
+mod menu;
 mod user;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -27,9 +28,10 @@ pub use instruction::OperandSpec;
 pub use instruction::{Encoding, Instruction};
 pub use intrinsic::Intrinsic;
 pub use library::{Library, Origin, RuleSlot, Source};
+pub use menu::{Item, Menu};
 
 use crate::meaning::{Mode, Operator, Ty};
-use crate::rules::{Entry, Expr, Head, InstId, Phase, Rule};
+use crate::rules::{Entry, Head, InstId};
 
 /// A kind of register. Banks are numbered in the order that the target's files declare them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,17 +54,6 @@ pub struct Selectable {
     pub forms: Vec<Arc<[Arc<Form>]>>,
     /// How many distinct operands may use each resource.
     pub limits: Resources,
-}
-
-/// What applies to the nodes of one operator.
-#[derive(Debug, Default)]
-pub struct Menu {
-    /// The `choose` rules, in order.
-    pub choices: Vec<Arc<Rule>>,
-    pub rules: Vec<Arc<Rule>>,
-    /// Empty when an instruction covers the operator.
-    pub lowerings: Vec<Arc<Rule>>,
-    pub instructions: Vec<InstId>,
 }
 
 type FormCache = FxHashMap<(Arc<str>, Ty), Arc<[Arc<Form>]>>;
@@ -230,58 +221,5 @@ impl Isa {
                     .all(|e| self.allows(e))
             })
             .collect()
-    }
-
-    /// Whether the instruction computes its operator for any operands, uniform or not.
-    fn covers(&self, id: InstId) -> bool {
-        let instruction = self.library.built_in(self.library.instruction(id));
-        let general = |bank: Bank| !self.library.banks[bank].uniform;
-        let takes_register = |form: &Arc<Form>| {
-            form.pattern == Expr::Var(0)
-                && matches!(form.carrier, Carrier::Register(bank) if general(bank))
-        };
-        instruction.meaning.as_ref().is_some_and(Expr::is_flat)
-            && instruction.bank.is_some_and(general)
-            && self
-                .selectable(id)
-                .forms
-                .iter()
-                .all(|forms| forms.iter().any(takes_register))
-    }
-
-    fn build_menu(&self, index: usize) -> Menu {
-        let root = &self.library.roots[index];
-        let mut menu = Menu {
-            instructions: self.available(&root.instructions),
-            ..Menu::default()
-        };
-        let mut covered = menu.instructions.iter().any(|&id| self.covers(id));
-        let mut shared_lowerings = !covered;
-        // The target's files come last, and a general lowering there takes the place of the shared ones.
-        for slot in root
-            .rules
-            .iter()
-            .rev()
-            .map(|&rule| &self.library.rules[rule])
-        {
-            let is_lowering = slot.entry.source.clause("lower").is_some();
-            let shared = slot.origin == Origin::Shared;
-            covered |= shared && !shared_lowerings;
-            if (is_lowering && covered) || !self.allows(&slot.entry) {
-                continue;
-            }
-            let rule = self.library.built_in(self.library.rule(slot));
-            shared_lowerings &=
-                shared || !(is_lowering && rule.guards.is_empty() && rule.left.is_flat());
-            match rule.phase {
-                Phase::Import => menu.choices.push(rule),
-                Phase::Saturation => menu.rules.push(rule),
-                Phase::Lowering => menu.lowerings.push(rule),
-            }
-        }
-        for rules in [&mut menu.choices, &mut menu.rules, &mut menu.lowerings] {
-            rules.reverse();
-        }
-        menu
     }
 }

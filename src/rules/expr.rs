@@ -13,6 +13,8 @@ use crate::meaning::{Mode, Op, Operator, Shape, Ty, evaluate, mask, operand_type
 const MOST_STEPS: usize = 10_000;
 const DEEPEST: usize = 150;
 
+pub const MOST_VARIABLES: usize = 16;
+
 /// A machine instruction of the target.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstId(u32);
@@ -234,6 +236,12 @@ impl<'a> Compiler<'a> {
             return Err(sexp.fault(format!("the pattern does not bind {name}")));
         }
         let ty = expected.ok_or_else(|| sexp.fault("nothing gives this a type"))?;
+        if self.variables.len() == MOST_VARIABLES {
+            return Err(Fault::limit(
+                sexp.span,
+                format!("a pattern has at most {MOST_VARIABLES} variables"),
+            ));
+        }
         self.variables.push(Variable {
             name: name.clone(),
             ty,

@@ -3,11 +3,15 @@
 //! `rewrites/README.md` has the grammar.
 
 mod expr;
+mod outline;
 mod rule;
 mod sexp;
 mod template;
 
-pub use expr::{Compiler, Definition, Expr, Head, InstId, Names, Variable, root_of};
+pub use expr::{
+    Compiler, Definition, Expr, Head, InstId, MOST_VARIABLES, Names, Variable, root_of,
+};
+pub use outline::{Kinds, Outline};
 pub use rule::{Guard, Phase, Relation, Rule};
 pub use sexp::{Clauses, Sexp, read};
 pub use template::{Entry, Expander};

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::sexp::{Body, Sexp};
 use crate::error::{Fault, Result};
@@ -36,6 +37,13 @@ pub struct Entry {
 /// A lone atom is short for a list of one.
 fn row(sexp: &Sexp) -> &[Sexp] {
     sexp.as_list().unwrap_or(std::slice::from_ref(sexp))
+}
+
+fn has_hole(sexp: &Sexp) -> bool {
+    match &sexp.body {
+        Body::List(items) => items.iter().any(has_hole),
+        Body::Atom(text) | Body::Text(text) => text.bytes().any(|byte| byte == b'$'),
+    }
 }
 
 impl Entry {
@@ -111,16 +119,25 @@ impl Entry {
             .collect()
     }
 
+    /// The cell that a lone `$name` stands for, or else `sexp` itself.
+    pub fn resolve<'a>(&'a self, sexp: &'a Sexp) -> &'a Sexp {
+        let cell = sexp
+            .as_atom()
+            .and_then(|atom| self.cell(atom.strip_prefix('$')?));
+        cell.unwrap_or(sexp)
+    }
+
     /// Replaces each `$name` and `${name}` in `sexp` by its cell.
     pub fn fill(&self, sexp: &Sexp) -> Result<Sexp> {
         let body = match &sexp.body {
-            Body::List(items) => Body::List(
-                items
+            _ if !has_hole(sexp) => return Ok(sexp.clone()),
+            Body::List(items) => {
+                let filled: SmallVec<[Sexp; 8]> = items
                     .iter()
                     .map(|item| self.fill(item))
-                    .collect::<Result<_>>()?,
-            ),
-            Body::Atom(text) | Body::Text(text) if !text.contains('$') => return Ok(sexp.clone()),
+                    .collect::<Result<_>>()?;
+                Body::List(filled.as_slice().into())
+            }
             Body::Text(text) => Body::Text(self.fill_text(text, sexp)?.into()),
             Body::Atom(atom) => match atom.strip_prefix('$').and_then(|name| self.cell(name)) {
                 Some(cell) => cell.body.clone(),
@@ -137,7 +154,7 @@ impl Entry {
         let Some((before, after)) = text.split_once('$') else {
             return Ok(text.into());
         };
-        let mut filled = String::from(before);
+        let mut filled = String::with_capacity(text.len() + 16) + before;
         for piece in after.split('$') {
             let braced = piece
                 .strip_prefix('{')

@@ -1,0 +1,109 @@
+//! The rules and instructions that apply to one operator on one cpu.
+
+use std::sync::Arc;
+
+use super::{Bank, Carrier, Form, Isa, Origin, RuleSlot};
+use crate::rules::{Expr, InstId, Kinds, Outline, Rule};
+
+/// A rule or an instruction, which is compiled once its outline admits a node.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<Id> {
+    pub id: Id,
+    pub outline: Outline,
+}
+
+/// Rules are known by their index in the library.
+#[derive(Debug, Default)]
+pub struct Menu {
+    /// The `choose` rules, in order.
+    pub choices: Vec<Item<usize>>,
+    /// The identities whose result is a variable or a literal.
+    pub reductions: Vec<Item<usize>>,
+    /// The other identities.
+    pub rules: Vec<Item<usize>>,
+    /// Empty when an instruction covers the operator.
+    pub lowerings: Vec<Item<usize>>,
+    pub instructions: Vec<Item<InstId>>,
+}
+
+impl Isa {
+    pub fn rule(&self, index: usize) -> &Rule {
+        let library = &self.library;
+        library.built_in::<&Arc<Rule>>(library.compiled_rule(&library.rules[index]))
+    }
+
+    pub(super) fn build_menu(&self, index: usize) -> Menu {
+        let library = &self.library;
+        let root = &library.roots[index];
+        let item = |id: InstId| Item {
+            id,
+            outline: library.instructions[id].outline(library),
+        };
+        let mut menu = Menu {
+            instructions: self
+                .available(&root.instructions)
+                .into_iter()
+                .map(item)
+                .collect(),
+            ..Menu::default()
+        };
+        let is_covered = menu.instructions.iter().any(|item| self.covers(item));
+        let mut has_own_lowering = false;
+        // The target's files come last, and a general lowering there takes the place of the shared ones.
+        for &id in root.rules.iter().rev() {
+            let RuleSlot { entry, origin, .. } = &library.rules[id];
+            let ([keyword, _, left, _, right], clauses) =
+                library.built_in(entry.source.parts(Rule::SHAPE));
+            let is_shared = *origin == Origin::Shared;
+            let list = match &**library.built_in(keyword.atom()) {
+                "lower" if is_covered || is_shared && has_own_lowering => continue,
+                _ if !self.allows(entry) => continue,
+                "choose" => &mut menu.choices,
+                "lower" => {
+                    has_own_lowering |= !is_shared
+                        && self.rule(id).guards.is_empty()
+                        && self.rule(id).left.is_flat();
+                    &mut menu.lowerings
+                }
+                _ if entry.resolve(right).as_list().is_none() => &mut menu.reductions,
+                _ => &mut menu.rules,
+            };
+            list.push(Item {
+                id,
+                outline: Outline::new(entry, left, clauses, &**library),
+            });
+        }
+        for list in [
+            &mut menu.choices,
+            &mut menu.reductions,
+            &mut menu.rules,
+            &mut menu.lowerings,
+        ] {
+            list.reverse();
+        }
+        menu
+    }
+
+    /// Whether the instruction computes its operator for any operands, uniform or not.
+    fn covers(&self, item: &Item<InstId>) -> bool {
+        if !item.outline.admits(&[Kinds::OTHER; 3], false) {
+            return false;
+        }
+        let selectable = self.selectable(item.id);
+        let general = |bank: Bank| !self.library.banks[bank].uniform;
+        let takes_register = |form: &Arc<Form>| {
+            form.pattern == Expr::Var(0)
+                && matches!(form.carrier, Carrier::Register(bank) if general(bank))
+        };
+        selectable
+            .instruction
+            .meaning
+            .as_ref()
+            .is_some_and(Expr::is_flat)
+            && selectable.instruction.bank.is_some_and(general)
+            && selectable
+                .forms
+                .iter()
+                .all(|forms| forms.iter().any(takes_register))
+    }
+}
