@@ -46,6 +46,7 @@ pub fn flatten(program: &mut Program, limit: Option<usize>) {
         limit: limit.unwrap_or(usize::MAX),
     };
     for &head in dominators.reverse_postorder().iter().rev() {
+        flattener.drop_dead_ends(head);
         if let Some(region) = flattener.region(head) {
             flattener.convert(&region);
         }
@@ -53,6 +54,19 @@ pub fn flatten(program: &mut Program, limit: Option<usize>) {
 }
 
 impl Flattener<'_> {
+    /// An edge to a block that only says `unreachable` is never taken.
+    fn drop_dead_ends(&mut self, index: usize) {
+        let blocks = &mut self.program.blocks;
+        let is_dead_end = |edge: &Edge| {
+            blocks[edge.to].effects.is_empty() && matches!(blocks[edge.to].exit, Exit::Unreachable)
+        };
+        let edges = blocks[index].exit.edges();
+        if edges.iter().any(is_dead_end) {
+            let live = edges.iter().find(|edge| !is_dead_end(edge)).cloned();
+            blocks[index].exit = live.map_or(Exit::Unreachable, Exit::Jump);
+        }
+    }
+
     fn region(&self, head: usize) -> Option<Region> {
         let Exit::Branch(..) = self.program.blocks[head].exit else {
             return None;
