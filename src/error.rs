@@ -32,6 +32,8 @@ pub struct Fault {
     pub span: Option<Span>,
     pub message: String,
     pub help: Option<String>,
+    /// The report, if the fault lies in another file than the one being compiled.
+    elsewhere: Option<Box<Error>>,
 }
 
 pub type Result<T> = std::result::Result<T, Fault>;
@@ -43,6 +45,7 @@ impl Fault {
             span,
             message,
             help: None,
+            elsewhere: None,
         }
     }
 
@@ -73,6 +76,9 @@ impl Fault {
 
     /// Ties the fault to the file that its span points into.
     pub fn locate(self, file: &str, source: &str) -> Error {
+        if let Some(error) = self.elsewhere {
+            return *error;
+        }
         let mut report = Group::with_title(Level::ERROR.primary_title(&self.message));
         let mut line = None;
         if let Some(span) = self.span {
@@ -92,6 +98,14 @@ impl Fault {
             message: self.message,
             report,
         }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        let fault = Self::new(error.kind, None, error.message.clone());
+        let elsewhere = Some(Box::new(error));
+        Self { elsewhere, ..fault }
     }
 }
 

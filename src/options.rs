@@ -54,6 +54,8 @@ pub struct Options {
     pub cpu: Option<String>,
     /// As llc's `-mattr`: each is `+name` or `-name`.
     pub features: Vec<String>,
+    /// Rules to use beside the built-in ones.
+    pub rules: Vec<RuleFile>,
     pub level: Level,
     pub emit: Stage,
 }

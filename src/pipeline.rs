@@ -90,6 +90,7 @@ impl<'a> Compilation<'a> {
             },
             module,
         )?;
+        let library = crate::verify::library_with(target.family, &options.rules)?;
         let mut known: BTreeMap<Features, usize> = BTreeMap::new();
         let (mut isas, mut functions) = (Vec::new(), Vec::new());
         for (id, global) in module
@@ -103,7 +104,7 @@ impl<'a> Compilation<'a> {
             let index = known
                 .entry(target.features_for(function))
                 .or_insert_with_key(|features| {
-                    isas.push(Isa::new(target.family.library().clone(), features.clone()));
+                    isas.push(Isa::new(library.clone(), features.clone()));
                     isas.len() - 1
                 });
             functions.push((id, *index));

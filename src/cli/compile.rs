@@ -21,6 +21,9 @@ pub struct Arguments {
     /// How hard to search: 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level)]
     level: Level,
+    /// A file of rules to use beside the built-in ones; may be repeated
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
     /// The stage whose result is written
     #[arg(long, value_name = "STAGE", default_value = "assembly")]
     emit: Emit,
@@ -77,6 +80,7 @@ fn only_assembly(text: &str) -> Result<(), &'static str> {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut options = arguments.target.into_options();
     options.level = arguments.level;
+    options.rules = files::read_rules(&arguments.rules)?;
     options.emit = arguments.emit.into();
     let input = files::read(&arguments.file.expect("clap asks for the file"))?;
 

@@ -17,9 +17,13 @@ mod run;
 pub mod smt;
 mod term;
 mod trial;
+mod user;
 
 pub use allowed::allows;
 pub use run::{Finding, Verdict, VerifyOptions, verify};
+pub use user::library_with;
 
+#[cfg(test)]
+mod mutation;
 #[cfg(test)]
 mod soundness;

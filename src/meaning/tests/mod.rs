@@ -3,6 +3,7 @@
 mod float;
 mod fp8;
 mod integer;
+mod lli;
 
 use std::collections::BTreeSet;
 

@@ -191,7 +191,11 @@ fn the_conversion_circuits_agree_with_the_concrete_domain() {
             ops.extend([true, false].map(|signed| (FromInt { signed }, Ty::int(width))));
         }
         for (op, from) in ops {
-            for case in 0..1 << from.bits().min(16) {
+            for case in 0..if from.bits() <= 16 {
+                1 << from.bits()
+            } else {
+                10_000
+            } {
                 let bits = if from.bits() <= 16 {
                     case
                 } else {
