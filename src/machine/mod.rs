@@ -21,10 +21,13 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 pub use allocate::allocate;
+pub use coalesce::coalesce;
 pub use dependence::{Dependence, Hazard, dependences};
+pub use liveness::Numbering;
 pub use print::{listing, render};
 pub use registers::{BankLayout, RegisterFile, RuntimeCalls};
 pub use schedule::schedule;
+pub use timeline::timelines;
 pub use validate::validate;
 
 use crate::ir::GlobalId;

@@ -2,6 +2,7 @@
 
 mod abi;
 mod body;
+mod copies;
 mod header;
 mod names;
 mod variables;
@@ -54,7 +55,13 @@ impl Backend for Emitter {
         None
     }
 
-    fn print_function(&self, job: Job, _: &Signature, code: machine::Function) -> Result<String> {
+    fn print_function(
+        &self,
+        job: Job,
+        _: &Signature,
+        mut code: machine::Function,
+    ) -> Result<String> {
+        copies::remove(&mut code, job.isa);
         let interface = abi::Interface::new(job.target, job.module, job.id, job.function)?;
         let header = header::definition(job, &interface)?;
         Ok(header + &body::print(job, &interface, code)?)

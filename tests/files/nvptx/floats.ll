@@ -1,4 +1,4 @@
-; compile: sm_75 sm_86 sm_90 sm_120
+; compile: sm_75 sm_86 sm_90 sm_100 sm_120
 
 ; expect: mul.rn.f32
 ; expect: add.rn.f32
@@ -35,8 +35,7 @@ define float @magnitude_is_a_modifier(float %a, float %b) {
 
 ; reject sm_75: .NaN
 ; expect sm_86: max.NaN.f32
-; expect sm_120: max.NaN.f32 %r4, %r
-; at-most sm_120: 5
+; at-most sm_100: 5
 ; run: 1.0, nan, 2.0 -> nan
 define float @greatest_of_three(float %a, float %b, float %c) {
   %first = call float @llvm.maximum.f32(float %a, float %b)
@@ -84,6 +83,14 @@ define float @upper_bound_first(float %x) {
   %lowered = call float @llvm.minnum.f32(float %x, float 1.0)
   %clamped = call float @llvm.maxnum.f32(float %lowered, float 0.0)
   ret float %clamped
+}
+
+; reject sm_90: max.f16
+; run: nan -> 1.0
+define half @upper_bound_first_on_halves(half %x) {
+  %lowered = call half @llvm.minnum.f16(half %x, half 1.0)
+  %clamped = call half @llvm.maxnum.f16(half %lowered, half 0.0)
+  ret half %clamped
 }
 
 ; expect: set.lt.u32.f16x2

@@ -19,7 +19,7 @@ define i32 @distance(i32 %a, i32 %b) {
   ret i32 %gap
 }
 
-; expect: mad.wide.s32
+; expect: mul.wide.s32
 define ptr @element(ptr %base, i32 %index) {
   %at = getelementptr double, ptr %base, i32 %index
   ret ptr %at

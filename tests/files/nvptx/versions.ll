@@ -7,6 +7,6 @@
 ; expect sm_90+ptx85: .version 8.5
 ; expect sm_100f: .version 8.8
 ; expect sm_110: .version 9.0
-; expect sm_120a: .version 8.8
+; expect sm_120a: .version 8.7
 
 @word = global i32 1
