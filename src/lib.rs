@@ -18,6 +18,7 @@ mod verify;
 
 pub use error::{Error, ErrorKind};
 pub use options::{Level, Options, RuleFile, Stage};
+pub use verify::check::{Checked, check};
 pub use verify::{Finding, Verdict, VerifyOptions, verify};
 
 /// Compiles the LLVM IR in `source`. Errors name it `file`.
@@ -28,7 +29,8 @@ pub fn compile(file: &str, source: &str, options: &Options) -> Result<String, Er
 /// Interprets one function of the LLVM IR in `source`, and gives one result that LLVM allows.
 ///
 /// Values are written as `-3`, `0x7f`, `true`, `1.0`, `nan`, `snan`, `poison` or `<1, 2>`.
-/// Undefined behaviour is an error.
+/// Undefined behaviour is an error. If `options` name a target, the function is compiled for it,
+/// and its machine code is run.
 ///
 /// ```
 /// let source = "define i8 @next(i8 %x) { %y = add nsw i8 %x, 1  ret i8 %y }";

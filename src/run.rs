@@ -11,6 +11,10 @@ use crate::target::{Request, Target};
 /// One result that the call may give.
 pub fn run(source: &str, function: &str, arguments: &[&str], options: &Options) -> Result<String> {
     with_call(source, function, arguments, options, |call, notation| {
+        if names_target(options) {
+            let scalars = crate::verify::check::run_compiled(call, options)?;
+            return notation.write(&mut scalars.into_iter().map(Some), &call.function.result);
+        }
         let outcome = Interpreter::new(&mut Concrete::default(), call).run();
         let scalars = outcome.map_err(|(Stop::Undefined(fault) | Stop::Refused(fault))| fault)?;
         let bits = |scalar: &Scalar<Word>| scalar.poison.is_zero().then(|| scalar.bits.bits());
@@ -90,6 +94,10 @@ fn with_call<T>(
     )
 }
 
+fn names_target(options: &Options) -> bool {
+    options.target.is_some() || options.triple.is_some() || options.cpu.is_some()
+}
+
 /// The layout of the target that the compiler would choose, and without one the file's.
 fn layout(module: &Module, options: &Options) -> Result<DataLayout> {
     let request = Request {
@@ -98,10 +106,9 @@ fn layout(module: &Module, options: &Options) -> Result<DataLayout> {
         cpu: options.cpu.clone(),
         features: options.features.clone(),
     };
-    let is_named = request.name.is_some() || request.triple.is_some() || request.cpu.is_some();
     match (Target::new(&request, module), &module.data_layout) {
         (Ok(target), _) => Ok(target.layout),
-        (Err(fault), _) if is_named => Err(fault),
+        (Err(fault), _) if names_target(options) => Err(fault),
         (Err(_), Some((text, span))) if text.split('-').any(|entry| entry == "E") => {
             Err(Fault::unsupported(*span, "big-endian data"))
         }

@@ -60,7 +60,7 @@ impl From<Emit> for Stage {
     }
 }
 
-fn level(text: &str) -> Result<Level, &'static str> {
+pub fn level(text: &str) -> Result<Level, &'static str> {
     match text {
         "0" => Ok(Level::O0),
         "1" => Ok(Level::O1),

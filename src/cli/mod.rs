@@ -1,5 +1,6 @@
 //! Arguments come in, and files, reports and an exit code go out. Each subcommand has a file.
 
+mod check;
 mod compile;
 mod files;
 mod llc;
@@ -35,7 +36,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run one function on the IR interpreter, and print its result
+    /// Check each function's machine code against its IR, by proof where it can
+    Check(check::Arguments),
+    /// Run one function as IR, or as machine code if a target is named, and print its result
     Run(run::Arguments),
     /// Prove rewrite rules with the z3 program
     Verify(verify::Arguments),
@@ -95,6 +98,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse_from(llc::with_two_dashes(std::env::args_os()));
     let outcome = match cli.command {
         None => compile::run(cli.compile),
+        Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Verify(arguments)) => verify::run(arguments),
     };

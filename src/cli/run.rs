@@ -1,4 +1,4 @@
-//! `eopt run`: one function of a file, on the IR interpreter.
+//! `eopt run`: one function of a file, as IR or as the machine code of a target.
 
 use std::path::{Path, PathBuf};
 

@@ -28,6 +28,10 @@ impl Word {
         self.bits as u64
     }
 
+    pub fn width(self) -> u32 {
+        self.width
+    }
+
     pub fn wide_bits(self) -> u128 {
         self.bits
     }

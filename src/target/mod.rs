@@ -3,7 +3,7 @@
 mod amdgpu;
 mod elf;
 mod hexagon;
-mod image;
+pub mod image;
 mod nvptx;
 mod select;
 
@@ -81,6 +81,13 @@ pub struct Job<'a> {
     pub function: &'a ir::Function,
 }
 
+/// Whether a printer runs the passes that [`Backend::print_in_order`] leaves out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    AsAllocated,
+    Final,
+}
+
 pub trait Backend: Sync {
     /// Sets the features that follow from a function's convention and attributes.
     /// The subnormal modes are already set.
@@ -99,6 +106,17 @@ pub trait Backend: Sync {
         signature: &Signature,
         code: machine::Function,
     ) -> Result<String>;
+
+    /// The function without the passes that move, merge or rename its lines, if the target has any.
+    /// `eopt check` shows that the two texts compute the same.
+    fn print_in_order(
+        &self,
+        _job: Job,
+        _signature: &Signature,
+        _code: machine::Function,
+    ) -> Option<Result<String>> {
+        None
+    }
 
     /// The whole file: its header, the module's variables, and the printed functions in order.
     fn print_module(

@@ -38,7 +38,7 @@ pub fn allows(call: &Call, result: &[Literal]) -> Result<bool> {
             Ok(_) => {}
         }
         has_other_results |= interpreter.has_other_results();
-        steps += interpreter.steps.0;
+        steps += interpreter.steps.spent;
         if !domain.choices.advance() {
             break;
         }

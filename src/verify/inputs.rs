@@ -107,6 +107,14 @@ impl Inputs {
         }
     }
 
+    /// Draws values near these constants, each of which is a width and bits.
+    pub fn near(constants: Vec<(u32, u64)>) -> Self {
+        Self {
+            constants,
+            last_met: None,
+        }
+    }
+
     pub fn fresh(&self, random: &mut Gen, claim: &Claim) -> Vec<u64> {
         let mut inputs = Vec::new();
         for &ty in &claim.inputs {
@@ -140,7 +148,7 @@ impl Inputs {
         }
     }
 
-    fn draw(&self, random: &mut Gen, ty: Ty, others: &[u64]) -> u64 {
+    pub fn draw(&self, random: &mut Gen, ty: Ty, others: &[u64]) -> u64 {
         let width = ty.lane.bits();
         let sign = ty.splat(1 << (width - 1));
         let bits = match below(random, 10) {

@@ -2,7 +2,7 @@
 
 use super::calls::Frame;
 use super::evaluator::Evaluator;
-use super::memory::Memory;
+use super::memory::{Memory, Outside};
 use super::notation::Literal;
 use super::values::Scalars;
 use super::{Scalar, Settle, Stop, shape};
@@ -24,17 +24,19 @@ pub struct Call<'a> {
     pub arguments: Vec<Vec<Literal>>,
 }
 
-#[derive(Default)]
-pub struct Steps(pub u64);
+pub struct Steps {
+    pub spent: u64,
+    pub most: u64,
+}
 
 impl Steps {
     pub(super) fn spend(&mut self, steps: u64, span: Span) -> Result<(), Fault> {
-        self.0 = self.0.saturating_add(steps);
-        match self.0 <= MOST_STEPS {
+        self.spent = self.spent.saturating_add(steps);
+        match self.spent <= self.most {
             true => Ok(()),
             false => Err(Fault::limit(
                 span,
-                format!("the run takes over {MOST_STEPS} steps"),
+                format!("the run takes over {} steps", self.most),
             )),
         }
     }
@@ -44,6 +46,7 @@ impl Steps {
 pub struct Interpreter<'a, D: Domain> {
     pub(super) evaluator: Evaluator<'a, D>,
     pub(super) memory: Memory<D::Value>,
+    pub(super) outside: Option<&'a mut dyn Outside<D>>,
     pub steps: Steps,
     pub(super) frames: Vec<Frame<'a, D>>,
     call: &'a Call<'a>,
@@ -54,7 +57,11 @@ impl<'a, D: Settle> Interpreter<'a, D> {
         Self {
             evaluator: Evaluator::new(domain, call.module, call.layout),
             memory: Memory::new(),
-            steps: Steps::default(),
+            steps: Steps {
+                spent: 0,
+                most: MOST_STEPS,
+            },
+            outside: None,
             frames: Vec::new(),
             call,
         }
@@ -79,8 +86,14 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 .map(|(&literal, ty)| self.literal(literal, ty.bits()));
             args.push(scalars.collect::<Result<_, _>>()?);
         }
+        self.run_on(args)
+    }
+
+    /// Runs the call's function on these scalars, in place of the call's own arguments.
+    pub fn run_on(&mut self, args: Vec<Scalars<D>>) -> Result<Scalars<D>, Stop> {
+        self.evaluator.span = self.call.span;
         self.initialise_globals()?;
-        self.enter(function, args)?;
+        self.enter(self.call.function, args)?;
         loop {
             let result = self.step()?;
             self.check_defined()?;

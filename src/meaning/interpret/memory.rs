@@ -3,6 +3,7 @@
 //! All address spaces share one range of addresses, which fits in 32 bits.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -10,10 +11,22 @@ use super::values::Scalars;
 use super::{Interpreter, Scalar, Settle, Stop, shape};
 use crate::error::Fault;
 use crate::ir::{GlobalId, GlobalKind, Operand, Type, Value};
+use crate::meaning::Domain;
 
 /// Space between objects, so that a small overrun meets none and null is in none.
 const GAP: u64 = 64;
 const END: u64 = 1 << 32;
+
+/// The addresses of a run's own objects, when every other address is [`Outside`].
+pub const STACK: Range<u64> = 0x7000_0000..0x8000_0000;
+
+/// The memory that a function shares with its caller. The module's variables are part of it.
+pub trait Outside<D: Domain> {
+    fn address_of(&self, global: GlobalId) -> u64;
+    fn read(&mut self, domain: &mut D, address: u64) -> Scalar<D::Value>;
+    /// False if the byte is part of a constant.
+    fn write(&mut self, domain: &mut D, address: u64, byte: Scalar<D::Value>) -> bool;
+}
 
 struct Object<V> {
     size: u64,
@@ -53,7 +66,12 @@ impl<V> Memory<V> {
     }
 }
 
-impl<D: Settle> Interpreter<'_, D> {
+impl<'a, D: Settle> Interpreter<'a, D> {
+    pub fn with_outside(mut self, outside: &'a mut dyn Outside<D>) -> Self {
+        (self.outside, self.memory.next) = (Some(outside), STACK.start.midpoint(STACK.end));
+        self
+    }
+
     pub(super) fn allocate(&mut self, size: u64, align: u64) -> Result<u64, Stop> {
         let address = self.memory.next.next_multiple_of(align.clamp(1, END));
         self.memory.next = address.saturating_add(size).saturating_add(GAP);
@@ -61,6 +79,9 @@ impl<D: Settle> Interpreter<'_, D> {
             return Err(
                 Fault::limit(self.evaluator.span, "the run needs over 4 GiB of addresses").into(),
             );
+        }
+        if self.outside.is_some() && self.memory.next > STACK.end {
+            return Err(Fault::limit(self.evaluator.span, "the stack is too large").into());
         }
         let object = Object {
             size,
@@ -73,6 +94,9 @@ impl<D: Settle> Interpreter<'_, D> {
     }
 
     pub(super) fn address_of(&mut self, id: GlobalId) -> Result<u64, Stop> {
+        if let Some(outside) = &self.outside {
+            return Ok(outside.address_of(id));
+        }
         if let Some(&address) = self.memory.globals.get(&id) {
             return Ok(address);
         }
@@ -167,6 +191,11 @@ impl<D: Settle> Interpreter<'_, D> {
     }
 
     pub(super) fn read(&mut self, address: u64, size: u64) -> Result<Scalars<D>, Stop> {
+        if let Some(outside) = self.outside.as_mut().filter(|_| !STACK.contains(&address)) {
+            self.steps.spend(size, self.evaluator.span)?;
+            let byte = |offset| outside.read(self.evaluator.domain, address.wrapping_add(offset));
+            return Ok((0..size).map(byte).collect());
+        }
         let Some((object, offset)) = self.memory.find(address, size) else {
             return Err(self.undefined("a read outside every object"));
         };
@@ -187,6 +216,15 @@ impl<D: Settle> Interpreter<'_, D> {
 
     pub(super) fn write(&mut self, address: u64, bytes: &[Scalar<D::Value>]) -> Result<(), Stop> {
         self.steps.spend(bytes.len() as u64, self.evaluator.span)?;
+        if let Some(outside) = self.outside.as_mut().filter(|_| !STACK.contains(&address)) {
+            let is_written = (0..).zip(bytes).all(|(offset, &byte)| {
+                outside.write(self.evaluator.domain, address.wrapping_add(offset), byte)
+            });
+            return match is_written {
+                true => Ok(()),
+                false => Err(self.undefined("a write to a constant")),
+            };
+        }
         match self.memory.find(address, bytes.len() as u64) {
             None => Err(self.undefined("a write outside every object")),
             Some((object, _)) if object.constant => Err(self.undefined("a write to a constant")),

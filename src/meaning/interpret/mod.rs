@@ -19,6 +19,7 @@ use super::{Concrete, Domain, Word};
 use crate::error::Fault;
 
 pub use execute::{Call, Interpreter};
+pub use memory::{Outside, STACK};
 
 /// A lane of a vector, a member of an aggregate, or a whole scalar.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +32,7 @@ pub struct Scalar<V> {
 }
 
 impl<V> Scalar<V> {
-    fn new(bits: V, poison: V) -> Self {
+    pub fn new(bits: V, poison: V) -> Self {
         Self {
             bits,
             poison,

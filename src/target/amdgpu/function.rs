@@ -10,8 +10,8 @@ use crate::error::{Fault, Result};
 use crate::ir::GlobalId;
 use crate::isa::abi::Signature;
 use crate::machine::{self, Frame};
-use crate::target::Job;
 use crate::target::elf::symbol;
+use crate::target::{Job, Order};
 
 /// What a caller guarantees of the stack pointer, for each lane.
 const STACK_ALIGNMENT: u32 = 16;
@@ -22,10 +22,15 @@ const SHADER_ALIGNMENT: u64 = 256;
 /// The waits for address translation on gfx1250 assume that it replays several accesses at once.
 const SET_REPLAY_MODE: &str = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE,25,1), 1";
 
-pub fn print(job: Job, signature: &Signature, code: machine::Function) -> Result<String> {
+pub fn print(
+    job: Job,
+    signature: &Signature,
+    code: machine::Function,
+    order: Order,
+) -> Result<String> {
     let cpu = Cpu::new(&job.isa.features);
     let is_shader = shader::is_shader(job);
-    let mut lines = body(job, cpu, signature, code)?;
+    let mut lines = body(job, cpu, signature, code, order)?;
     let (entry, exit): (&[&str], _) = match cpu.generation {
         _ if !is_shader => (waits::on_entry(cpu), Some("s_setpc_b64 s[30:31]")),
         Generation::Gfx1250 => (&[SET_REPLAY_MODE], None),
@@ -58,7 +63,13 @@ pub fn print(job: Job, signature: &Signature, code: machine::Function) -> Result
     Ok(text + &format!("\t.size {name}, .-{name}\n\n"))
 }
 
-fn body(job: Job, cpu: Cpu, signature: &Signature, code: machine::Function) -> Result<Vec<Line>> {
+fn body(
+    job: Job,
+    cpu: Cpu,
+    signature: &Signature,
+    code: machine::Function,
+    order: Order,
+) -> Result<Vec<Line>> {
     let frame_start = frame_start(job, signature, code.frame)?;
     let emitter = Emitter {
         job,
@@ -70,7 +81,9 @@ fn body(job: Job, cpu: Cpu, signature: &Signature, code: machine::Function) -> R
         .into_iter()
         .flat_map(|block| block.insts)
         .collect();
-    vcc::promote(&mut insts, job.isa.home(1));
+    if order == Order::Final {
+        vcc::promote(&mut insts, job.isa.home(1));
+    }
     let mut lines = Vec::with_capacity(insts.len());
     for inst in &insts {
         lines.extend(emitter.lines(inst)?);
@@ -80,6 +93,9 @@ fn body(job: Job, cpu: Cpu, signature: &Signature, code: machine::Function) -> R
             job.global.span,
             "private memory in a shader",
         ));
+    }
+    if order == Order::AsAllocated {
+        return Ok(stack::legalize(lines, cpu));
     }
     lines.iter_mut().for_each(shorten::shorten);
     Ok(dual::pair_up(stack::legalize(lines, cpu), cpu))

@@ -17,7 +17,7 @@ mod waits;
 
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Job, Target, elf, source};
+use super::{Backend, Family, Job, Order, Target, elf, source};
 use crate::error::Result;
 use crate::ir::{self, Convention};
 use crate::isa::Features;
@@ -96,7 +96,16 @@ impl Backend for Emitter {
         signature: &Signature,
         code: machine::Function,
     ) -> Result<String> {
-        function::print(job, signature, code)
+        function::print(job, signature, code, Order::Final)
+    }
+
+    fn print_in_order(
+        &self,
+        job: Job,
+        signature: &Signature,
+        code: machine::Function,
+    ) -> Option<Result<String>> {
+        Some(function::print(job, signature, code, Order::AsAllocated))
     }
 
     fn print_module(

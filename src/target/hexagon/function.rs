@@ -6,18 +6,19 @@ use cranelift_entity::EntityRef;
 
 use super::frame::Layout;
 use super::pack::pack;
+use super::packet::Packet;
 use super::registers::{self, Register};
 use super::step::{Effect, Step, Translator};
 use super::word::{Unit, Word};
 use crate::error::Result;
 use crate::machine::{Block, Function, Inst, Kind};
-use crate::target::Job;
 use crate::target::elf::symbol;
+use crate::target::{Job, Order};
 
 /// A conditional jump reaches 64 KiB. Each step is at most a packet of 16 bytes.
 const STEPS_IN_REACH: usize = 4000;
 
-pub fn print(job: Job, code: Function) -> Result<String> {
+pub fn print(job: Job, code: Function, packing: Order) -> Result<String> {
     let calls = |block: &Block| {
         body(block)
             .iter()
@@ -55,7 +56,11 @@ pub fn print(job: Job, code: Function) -> Result<String> {
         }
         let steps = &mut blocks[index];
         steps.extend(flow.exit(&code.blocks[index], order.get(position + 1).copied()));
-        for packet in pack(steps, &file) {
+        let packets = match packing {
+            Order::AsAllocated => steps.iter().map(Packet::alone).collect(),
+            Order::Final => pack(steps, &file),
+        };
+        for packet in packets {
             _ = write!(text, "{packet}");
         }
     }

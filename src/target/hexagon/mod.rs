@@ -16,7 +16,7 @@ mod word;
 use std::sync::OnceLock;
 
 use super::elf::data;
-use super::{Backend, Family, Job, Target, source};
+use super::{Backend, Family, Job, Order, Target, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::abi::Signature;
@@ -56,7 +56,16 @@ impl Backend for Emitter {
     }
 
     fn print_function(&self, job: Job, _: &Signature, code: machine::Function) -> Result<String> {
-        function::print(job, code)
+        function::print(job, code, Order::Final)
+    }
+
+    fn print_in_order(
+        &self,
+        job: Job,
+        _: &Signature,
+        code: machine::Function,
+    ) -> Option<Result<String>> {
+        Some(function::print(job, code, Order::AsAllocated))
     }
 
     fn print_module(

@@ -26,6 +26,14 @@ pub struct Packet {
 }
 
 impl Packet {
+    /// The step's words as they stand, only to be printed.
+    pub fn alone(step: &Step) -> Self {
+        Self {
+            words: step.words.to_vec(),
+            ..Self::default()
+        }
+    }
+
     pub fn size(&self) -> usize {
         self.words.iter().map(Word::size).sum()
     }

@@ -83,7 +83,7 @@ impl Formula {
         std::mem::take(&mut self.choices)
     }
 
-    pub(super) fn as_constant(&self, value: Value) -> Option<Word> {
+    pub fn as_constant(&self, value: Value) -> Option<Word> {
         match self.nodes[value].kind {
             Kind::Const(word) => Some(word),
             _ => None,
@@ -109,7 +109,7 @@ impl Formula {
         order
     }
 
-    pub(super) fn variables(&self, root: Value) -> Vec<Value> {
+    pub fn variables(&self, root: Value) -> Vec<Value> {
         let mut parts = self.parts(root, &Substitution::default());
         parts.retain(|&part| self.nodes[part].kind == Kind::Variable);
         parts
@@ -257,6 +257,14 @@ impl Domain for Formula {
 
     fn concat(&mut self, high: Value, low: Value) -> Value {
         let width = self.width(high) + self.width(low);
+        // Neighbouring parts of one value, as a register pair holds them, are one part.
+        if let (Kind::Extract { low: upper }, Kind::Extract { low: start }) =
+            (self.nodes[high].kind, self.nodes[low].kind)
+            && self.nodes[high].args == self.nodes[low].args
+            && upper == start + self.width(low)
+        {
+            return self.extract(self.nodes[low].args[0], start, width);
+        }
         self.add(Kind::Concat, width, &[high, low])
     }
 

@@ -1,0 +1,114 @@
+//! Random functions agree with the interpreter, however the e-graph is searched and extracted.
+
+use std::ops::Range;
+use std::panic::catch_unwind;
+
+use super::random::{self, Abilities};
+use super::with_subject;
+use crate::Level;
+use crate::egraph::Strategy;
+use crate::pipeline::Search;
+
+const FUNCTIONS: u64 = 60;
+const SAMPLES: usize = 12;
+
+/// `EOPT_SEEDS=100..200` tries other functions.
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("EOPT_SEEDS") else {
+        return 0..FUNCTIONS;
+    };
+    let range = text
+        .split_once("..")
+        .and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.expect("EOPT_SEEDS is written as 100..200")
+}
+
+fn searches(seed: u64) -> [Search; 4] {
+    let with = |strategy| Search {
+        strategy,
+        ..Search::at(Level::O2)
+    };
+    [
+        Search::at(Level::O0),
+        with(Strategy::Best),
+        with(Strategy::Worst),
+        with(Strategy::Random(seed)),
+    ]
+}
+
+/// How many samples agreed, or a report.
+fn trial(source: &str, target: &str, search: Search) -> Result<usize, String> {
+    let agreed = catch_unwind(|| {
+        with_subject(source, target, search, |subject| {
+            subject.check_packing()?;
+            subject
+                .test(SAMPLES)?
+                .map_err(|mismatch| subject.report(&mismatch))
+        })
+    });
+    let agreed = agreed.map_err(|_| "a panic".to_owned())?;
+    agreed
+        .flatten()
+        .map_err(|fault| fault.locate("random.ll", source).to_string())
+}
+
+/// The functions take turns among the `targets`. Each family has functions of its own.
+fn agree(family: u64, targets: &[&str], abilities: Abilities) {
+    let (mut agreed, mut failures) = (0, Vec::new());
+    for seed in seeds() {
+        let target = targets[seed as usize % targets.len()];
+        let source = random::function(family << 32 | seed, abilities);
+        for search in searches(seed) {
+            match trial(&source, target, search) {
+                Ok(count) => agreed += count,
+                Err(report) => {
+                    println!("seed {seed} on {target} with {search:?}:\n{source}{report}\n");
+                    failures.push(seed);
+                    break;
+                }
+            }
+        }
+    }
+    assert!(failures.is_empty(), "these seeds fail: {failures:?}");
+    let wanted = seeds().count() * searches(0).len() * SAMPLES;
+    assert!(
+        4 * agreed >= 3 * wanted,
+        "only {agreed} of {wanted} samples gave a result to compare"
+    );
+}
+
+const WITH_CONTROL_FLOW: Abilities = Abilities {
+    control_flow: true,
+    stack_space: 0,
+};
+
+#[test]
+fn amdgpu() {
+    let targets = [
+        "gfx1100",
+        "gfx1200",
+        "gfx942",
+        "gfx1030+wavefrontsize64",
+        "gfx1250",
+        "gfx1010",
+        "gfx1100+real-true16",
+    ];
+    agree(
+        1,
+        &targets,
+        Abilities {
+            control_flow: false,
+            stack_space: 5,
+        },
+    );
+}
+
+#[test]
+fn hexagon() {
+    agree(2, &["hexagonv75", "hexagonv67"], WITH_CONTROL_FLOW);
+}
+
+#[test]
+fn nvptx() {
+    agree(3, &["sm_90", "sm_75", "sm_100", "sm_86"], WITH_CONTROL_FLOW);
+}

@@ -1,0 +1,189 @@
+//! Runs the machine code on samples, and asks the interpreter whether the IR allows what it did.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::dice::Dice;
+use super::sample::{Memory, Sample};
+use super::state::{FRAME, Machine};
+use super::subject::Subject;
+use crate::error::{ErrorKind, Fault, Result};
+use crate::meaning::Word;
+use crate::meaning::interpret::{Interpreter, Scalar, Stop};
+use crate::verify::partial::{Partial, Pattern};
+
+/// The interpreter's steps for one run, and for all the paths through the choices of one sample.
+const MOST_STEPS: u64 = 20_000;
+const MOST_STEPS_IN_ALL: u64 = 60_000;
+/// No step of the interpreter stands for more machine instructions than this.
+const FUEL_PER_STEP: u64 = 1000;
+/// Another place for the frame, aligned as strictly.
+const OTHER_FRAME: u64 = FRAME + 0x0100_0000;
+
+/// What the machine code did.
+#[derive(Clone, PartialEq)]
+pub enum Behaviour {
+    Returned {
+        result: Vec<Word>,
+        written: BTreeMap<u64, u8>,
+    },
+    /// It went wrong in this way.
+    Astray(String),
+}
+
+/// What the IR does, on one path through its choices.
+pub struct Expectation {
+    pub result: Vec<Scalar<Pattern>>,
+    pub written: BTreeMap<u64, Scalar<Pattern>>,
+    /// The bytes that it read.
+    pub seen: BTreeSet<u64>,
+    steps: u64,
+    has_other_results: bool,
+}
+
+/// A sample on which the machine code does what the IR does not allow.
+pub struct Mismatch {
+    pub sample: Sample,
+    pub behaviour: Behaviour,
+    pub expectation: Expectation,
+}
+
+pub enum Judgement {
+    Allowed,
+    /// The IR's behaviour is undefined, its run is too long, or it has too many results to list.
+    Unsure,
+    Refused(Box<Mismatch>),
+}
+
+impl Subject<'_> {
+    /// Tries samples until `wanted` of them count or one fails, and gives the number that counted.
+    pub fn test(&self, wanted: usize) -> Result<std::result::Result<usize, Box<Mismatch>>> {
+        let mut agreed = 0;
+        for sample in Sample::draw(self).take(4 * wanted) {
+            let Some(first) = self.expect(&mut Partial::default(), &sample)? else {
+                continue;
+            };
+            let fuel = first.steps * FUEL_PER_STEP;
+            let behaviour = self.behave(&sample, FRAME, fuel)?;
+            match self.judge(&sample, &behaviour)? {
+                Judgement::Allowed => agreed += 1,
+                Judgement::Unsure => {}
+                // The IR's objects lie elsewhere, so the two cannot agree on what shows an address.
+                Judgement::Refused(_) if self.shows_frame(&sample, fuel)? => {}
+                Judgement::Refused(mismatch) => return Ok(Err(mismatch)),
+            }
+            if agreed == wanted {
+                break;
+            }
+        }
+        Ok(Ok(agreed))
+    }
+
+    /// Whether what the code does depends on where its stack objects lie.
+    pub fn shows_frame(&self, sample: &Sample, fuel: u64) -> Result<bool> {
+        Ok(self.has_stack_objects()
+            && self.behave(sample, FRAME, fuel)? != self.behave(sample, OTHER_FRAME, fuel)?)
+    }
+
+    pub fn behave(&self, sample: &Sample, frame: u64, fuel: u64) -> Result<Behaviour> {
+        let (mut dice, mut memory) = (Dice::new(sample.seed), Memory::new(sample, self.globals));
+        let arguments = sample.values(&mut dice, self);
+        let mut machine = Machine::new(&mut dice, self, &mut memory);
+        (machine.frame, machine.fuel) = (frame, fuel);
+        match machine.run(&arguments) {
+            Ok(result) => {
+                let bytes = memory.written.into_iter();
+                let written = bytes
+                    .map(|(at, byte)| (at, byte.bits.bits() as u8))
+                    .collect();
+                Ok(Behaviour::Returned { result, written })
+            }
+            Err(Stop::Undefined(Fault { message, .. })) => Ok(Behaviour::Astray(message)),
+            Err(Stop::Refused(fault)) => Err(fault),
+        }
+    }
+
+    /// Follows every choice that the IR leaves, so a refusal is certain.
+    pub fn judge(&self, sample: &Sample, behaviour: &Behaviour) -> Result<Judgement> {
+        let mut domain = Partial::default();
+        let (mut steps, mut first) = (0, None);
+        while let Some(expectation) = self.expect(&mut domain, sample)? {
+            if self.meets(sample, &expectation, behaviour) {
+                return Ok(Judgement::Allowed);
+            }
+            steps += expectation.steps;
+            if expectation.has_other_results || steps > MOST_STEPS_IN_ALL {
+                break;
+            }
+            let expectation = first.take().unwrap_or(expectation);
+            if !domain.choices.advance() {
+                return Ok(Judgement::Refused(Box::new(Mismatch {
+                    sample: sample.clone(),
+                    behaviour: behaviour.clone(),
+                    expectation,
+                })));
+            }
+            first = Some(expectation);
+        }
+        Ok(Judgement::Unsure)
+    }
+
+    /// `None` if the behaviour is undefined, or the run too long.
+    fn expect(&self, domain: &mut Partial, sample: &Sample) -> Result<Option<Expectation>> {
+        let defined = |bits| Scalar::new(bits, Pattern::exact(1, 0));
+        let arguments = sample.values(domain, self).into_iter();
+        let arguments = arguments
+            .map(|scalars| scalars.into_iter().map(defined).collect())
+            .collect();
+        let (call, mut memory) = (self.call(), Memory::new(sample, self.globals));
+        let mut interpreter = Interpreter::new(domain, &call).with_outside(&mut memory);
+        interpreter.steps.most = MOST_STEPS;
+        let result = match interpreter.run_on(arguments) {
+            Ok(result) => result,
+            Err(Stop::Refused(fault)) if fault.kind != ErrorKind::Limit => return Err(fault),
+            Err(_) => return Ok(None),
+        };
+        Ok(Some(Expectation {
+            steps: interpreter.steps.spent,
+            has_other_results: interpreter.has_other_results(),
+            result,
+            written: memory.written,
+            seen: memory.seen,
+        }))
+    }
+
+    fn meets(&self, sample: &Sample, expectation: &Expectation, behaviour: &Behaviour) -> bool {
+        let Behaviour::Returned { result, written } = behaviour else {
+            return false;
+        };
+        let mut scalars = expectation.result.iter().zip(result);
+        scalars.all(|(expected, given)| self.allows_scalar(expected, *given))
+            && self
+                .first_wrong_byte(sample, expectation, written)
+                .is_none()
+    }
+
+    fn allows_scalar(&self, expected: &Scalar<Pattern>, given: Word) -> bool {
+        let returned = self.as_returned(&mut Partial::default(), expected.bits, given.width());
+        expected.poison.covers(1) || returned.covers(given.bits())
+    }
+
+    /// Its address, what the IR leaves there, and what the machine code does.
+    pub fn first_wrong_byte(
+        &self,
+        sample: &Sample,
+        expectation: &Expectation,
+        written: &BTreeMap<u64, u8>,
+    ) -> Option<(u64, Pattern, u8)> {
+        let touched = expectation.written.keys().chain(written.keys());
+        touched.copied().find_map(|at| {
+            let before = || sample.byte(self.globals, at);
+            let given = written.get(&at).copied().unwrap_or_else(before);
+            let expected = match expectation.written.get(&at) {
+                Some(byte) if byte.poison.covers(1) => return None,
+                Some(byte) => byte.bits,
+                None => Pattern::exact(8, before().into()),
+            };
+            (!expected.covers(given.into())).then_some((at, expected, given))
+        })
+    }
+}
