@@ -11,9 +11,14 @@ use smallvec::SmallVec;
 
 use super::candidates::{Candidate, Candidates, State};
 use super::components::Components;
+use super::depth::Timing;
+use crate::isa::DepthCosts;
 
 const IMPROVEMENT_PASSES: usize = 4;
 const RELAXATION_PASSES: usize = 3;
+
+/// The cycles that one pass tries to take off the longest chain.
+const HASTE: u32 = 2;
 
 /// The most states that one trial, or one search for a cycle, may visit. It keeps the time linear.
 const MOST_VISITS: usize = 96;
@@ -42,10 +47,15 @@ pub struct Extraction<'a> {
     estimates: Vec<f64>,
     /// How many roots and chosen candidates need each state.
     users: Vec<u32>,
+    timing: Option<Timing>,
 }
 
 impl<'a> Extraction<'a> {
-    pub fn new(candidates: &'a Candidates<'a>, strategy: Strategy) -> Self {
+    pub fn new(
+        candidates: &'a Candidates<'a>,
+        strategy: Strategy,
+        depth: Option<DepthCosts>,
+    ) -> Self {
         let count = candidates.of.len();
         let mut extraction = Self {
             candidates,
@@ -54,6 +64,7 @@ impl<'a> Extraction<'a> {
             choices: vec![None; count],
             estimates: vec![0.0; count],
             users: vec![0; count],
+            timing: None,
         };
         extraction.estimate(&candidates.users);
         if extraction.is_complete() && strategy == Strategy::Best {
@@ -65,8 +76,38 @@ impl<'a> Extraction<'a> {
                     break;
                 }
             }
+            if let Some(costs) = depth {
+                extraction.shorten(Timing::new(costs, count), &unshared);
+            }
         }
         extraction
+    }
+
+    /// Trades cost for a shorter longest chain, and then takes back what bought nothing.
+    fn shorten(&mut self, timing: Timing, unshared: &[u32]) {
+        self.timing = Some(timing);
+        let mut pass = |haste: u32| {
+            if let Some(timing) = &mut self.timing {
+                timing.plan(self.candidates, &self.choices, haste);
+            }
+            self.estimate(unshared);
+            self.improve()
+        };
+        if (0..IMPROVEMENT_PASSES).take_while(|_| pass(HASTE)).count() > 0 {
+            pass(0);
+        }
+    }
+
+    fn lateness(&self, state: State, candidate: &Candidate) -> f64 {
+        let timing = self.timing.as_ref();
+        timing.map_or(0.0, |timing| timing.penalty(state, candidate))
+    }
+
+    fn choose(&mut self, state: State, index: usize) {
+        self.choices[state] = Some(index);
+        if let Some(timing) = &mut self.timing {
+            timing.choose(state, &self.candidates.of[state][index]);
+        }
     }
 
     pub fn is_feasible(&self, state: State) -> bool {
@@ -129,8 +170,9 @@ impl<'a> Extraction<'a> {
         let Some((flow, index)) = ranked.into_iter().find(|&(_, index)| is_allowed(index)) else {
             return Progress::None;
         };
-        self.choices[state] = Some(index);
-        self.estimates[state] = flow.0 / f64::from(likely_users.max(1));
+        self.choose(state, index);
+        let flow = flow.0 - self.lateness(state, self.chosen(state));
+        self.estimates[state] = flow / f64::from(likely_users.max(1));
         match earlier {
             None => Progress::BecameFeasible,
             Some(own) if own != index => Progress::Changed,
@@ -149,7 +191,9 @@ impl<'a> Extraction<'a> {
             .map(|&need| self.estimates[need])
             .sum();
         match self.strategy {
-            Strategy::Best => f64::from(candidate.cost) + of_needs,
+            Strategy::Best => {
+                f64::from(candidate.cost) + of_needs + self.lateness(state, candidate)
+            }
             Strategy::Worst => -f64::from(candidate.cost) + of_needs.max(-1e9),
             Strategy::Random(seed) => (FxBuildHasher.hash_one((seed, state, index)) % 1009) as f64,
         }
@@ -183,6 +227,10 @@ impl<'a> Extraction<'a> {
         let (mut improved, mut journal) = (false, Vec::new());
         for position in 0..self.components.order.len() {
             let state = self.components.order[position];
+            // What it needs may have become ready sooner or later.
+            if let Some(index) = self.choices[state] {
+                self.choose(state, index);
+            }
             for (index, candidate) in self.candidates.of[state].iter().enumerate() {
                 let is_other = self.users[state] > 0 && self.choices[state] != Some(index);
                 if is_other
@@ -212,8 +260,9 @@ impl<'a> Extraction<'a> {
         let gain = added
             .zip(removed)
             .map(|(added, removed)| f64::from(old.cost - new.cost) + removed - added);
-        if gain.is_some_and(|gain| gain > LEAST_GAIN) {
-            self.choices[state] = Some(index);
+        let sooner = self.lateness(state, old) - self.lateness(state, new);
+        if gain.is_some_and(|gain| gain + sooner > LEAST_GAIN) {
+            self.choose(state, index);
             return true;
         }
         journal

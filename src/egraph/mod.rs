@@ -6,6 +6,7 @@
 mod analysis;
 mod candidates;
 mod components;
+mod depth;
 mod emit;
 mod explore;
 mod extract;
@@ -69,8 +70,8 @@ pub fn select(task: Task) -> Result<machine::Function> {
     loop {
         let candidates =
             info_span!("match_instructions").in_scope(|| explore::candidates(&imported));
-        let extraction =
-            info_span!("extract").in_scope(|| Extraction::new(&candidates, task.strategy));
+        let extraction = info_span!("extract")
+            .in_scope(|| Extraction::new(&candidates, task.strategy, task.isa.library.costs.depth));
         if extraction.is_complete() {
             return Ok(info_span!("place").in_scope(|| emit::emit(task, &candidates, &extraction)));
         }

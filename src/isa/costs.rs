@@ -14,9 +14,19 @@ const VERSION: u32 = 1;
 pub struct Cost {
     /// What extraction minimises, in instructions or the time of that many.
     pub cost: f32,
-    /// Cycles until the result can be used, for the scheduler.
+    /// Cycles until the result can be used, for the scheduler and for [`DepthCosts`].
     #[serde(default)]
     pub latency: u32,
+}
+
+/// For a target that issues several instructions a cycle, and so waits on the longest chain of them.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DepthCosts {
+    /// What each cycle of that chain costs.
+    pub cycle: f32,
+    /// The cost of the instructions that one cycle holds.
+    pub width: f32,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -25,6 +35,7 @@ pub struct CostModel {
     version: u32,
     /// The most operations that are run needlessly to turn a branch into selects.
     pub speculation_limit: usize,
+    pub depth: Option<DepthCosts>,
     classes: BTreeMap<String, Cost>,
 }
 

@@ -19,7 +19,7 @@ use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::FxHashMap;
 
 pub use check::named_features;
-pub use costs::{Cost, CostModel};
+pub use costs::{Cost, CostModel, DepthCosts};
 pub use features::Features;
 pub use files::Files;
 pub use form::{Carrier, Form, Resources};
