@@ -110,7 +110,7 @@ pub fn coalesce(
     let is_apart = |name: Name| matches!(name, Name::Virtual(id, _) if apart.contains(id));
     let mut moves = moves(function, units.file);
     moves.retain(|copy| !is_apart(copy.to) && !is_apart(copy.from));
-    let mut best: Option<(f32, Groups)> = None;
+    let mut best: Option<(f32, Joiner)> = None;
     for precedence in [
         Precedence::Results,
         Precedence::Arguments,
@@ -125,13 +125,35 @@ pub fn coalesce(
         let left = ordered.iter().filter(|copy| !joiner.save(copy));
         let left: f32 = left.map(|copy| copy.weight).sum();
         if best.as_ref().is_none_or(|(least, _)| left < *least) {
-            best = Some((left, joiner.groups));
+            best = Some((left, joiner));
         }
         if left == 0.0 {
             break;
         }
     }
-    best.expect("one order has been tried").1
+    let (_, mut joiner) = best.expect("one order has been tried");
+    for inst in function.insts() {
+        let mut wishes = wishes(inst).filter(|wish| !is_apart(wish.to) && !is_apart(wish.from));
+        _ = wishes.any(|wish| joiner.save(&wish));
+    }
+    joiner.groups
+}
+
+/// An instruction with the trait `reuses` is shorter when its result is in an operand's register.
+fn wishes(inst: &Inst) -> impl Iterator<Item = Move> {
+    let reuses = inst.instruction().is_some_and(|own| own.has("reuses"));
+    let result = inst.defs.first().filter(|_| reuses);
+    inst.uses().filter_map(move |operand| {
+        let result =
+            result.filter(|result| (result.bank, result.width) == (operand.bank, operand.width))?;
+        Some(Move {
+            to: result.name,
+            from: operand.name,
+            weight: 0.0,
+            loop_depth: 0,
+            support: 0.0,
+        })
+    })
 }
 
 fn moves(function: &Function, file: &RegisterFile) -> Vec<Move> {
