@@ -110,6 +110,8 @@ impl Translator<'_> {
 
     fn selected(&self, inst: &Inst) -> SmallVec<[Step; 1]> {
         let traits = &inst.instruction().expect("it was selected").traits;
+        let units: SmallVec<[Unit; 4]> =
+            traits.iter().filter_map(|name| Unit::named(name)).collect();
         let spell = |value: Value, part: &str| spell::operand(self.module, value, part);
         let lines = match with_offset_in_frame_address(inst) {
             Some(folded) => machine::render(&folded, &spell),
@@ -122,7 +124,7 @@ impl Translator<'_> {
         };
         let mut steps: SmallVec<[Step; 1]> = SmallVec::new();
         for (index, line) in lines.iter().enumerate() {
-            let word = Word::new(line, Unit::named(&traits[index.min(traits.len() - 1)]));
+            let word = Word::new(line, units[index.min(units.len() - 1)]);
             match steps.last_mut() {
                 // The two arms of a select.
                 Some(last) if word.condition.is_some() && last.words[0].condition.is_some() => {

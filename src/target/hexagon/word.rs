@@ -24,15 +24,15 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub fn named(name: &str) -> Self {
-        match name {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
             "alu" => Self::Alu,
             "xtype" => Self::Xtype,
             "late" => Self::Late,
             "load" => Self::Load,
             "store" => Self::Store,
-            _ => unreachable!("a built-in instruction names the unit `{name}`"),
-        }
+            _ => return None,
+        })
     }
 
     /// A bit for each slot that can run it.
