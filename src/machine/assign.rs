@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
-use super::coalesce::{Groups, any_conflict};
+use super::coalesce::{Group, Groups, any_conflict};
 use super::timeline::{Segment, Timeline};
 use super::{RegisterFile, VReg};
 
@@ -27,34 +27,44 @@ pub struct Problem<'a> {
 
 impl Problem<'_> {
     pub fn solve(&self) -> Result<Assignment, String> {
-        let spread = Assigner::new(self, true).run()?;
-        if spread.overflow() == (0, 0) {
-            return Ok(spread.assignment);
-        }
+        let mut best = Assigner::new(self, Tactic::Spread).run()?;
         // Spreading breaks up pairs, and is not worth a spill or a register that must be saved.
-        let packed = Assigner::new(self, false).run()?;
-        let better = if packed.overflow() < spread.overflow() {
-            packed
-        } else {
-            spread
-        };
-        Ok(better.assignment)
+        for tactic in [Tactic::Packed, Tactic::PairsFirst] {
+            if best.overflow() == (0, 0) {
+                break;
+            }
+            let other = Assigner::new(self, tactic).run()?;
+            if other.overflow() < best.overflow() {
+                best = other;
+            }
+        }
+        Ok(best.assignment)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tactic {
+    /// Among a bank's leading units, take those furthest from any other value.
+    Spread,
+    /// Among them, take the unit whose neighbour is taken, to keep pairs free.
+    Packed,
+    /// The same, after placing all the pairs.
+    PairsFirst,
 }
 
 struct Assigner<'a> {
     problem: &'a Problem<'a>,
-    spreads: bool,
+    tactic: Tactic,
     /// For each physical unit, the groups that it holds.
     owners: Vec<Timeline>,
     assignment: Assignment,
 }
 
 impl<'a> Assigner<'a> {
-    fn new(problem: &'a Problem, spreads: bool) -> Self {
+    fn new(problem: &'a Problem, tactic: Tactic) -> Self {
         Self {
             problem,
-            spreads,
+            tactic,
             owners: vec![Timeline::default(); problem.fixed.len()],
             assignment: Assignment {
                 places: SecondaryMap::new(),
@@ -65,10 +75,11 @@ impl<'a> Assigner<'a> {
 
     fn run(mut self) -> Result<Self, String> {
         let groups = &self.problem.groups.0;
-        let mut queue: Vec<(bool, u32, VReg)> = groups
-            .iter()
-            .filter_map(|(id, group)| Some((group.pin.is_none(), group.hull()?.0, id)))
-            .collect();
+        let turn = |(id, group): (VReg, &Group)| {
+            let waits = self.tactic == Tactic::PairsFirst && group.lines.len() == 1;
+            Some((group.pin.is_none(), waits, group.hull()?.0, id))
+        };
+        let mut queue: Vec<_> = groups.iter().filter_map(turn).collect();
         queue.sort_unstable();
         for (.., id) in queue {
             if self.place_if_free(id) {
@@ -131,14 +142,17 @@ impl<'a> Assigner<'a> {
                 && self.rivals(id, first).next().is_none()
                 && self.suits(id, first)
         };
-        let spread = if self.spreads { layout.spread } else { 0 };
-        let (leading, trailing) = layout.order.split_at(spread.min(layout.order.len()));
-        let roomiest = || {
-            let free = leading.iter().copied().filter(is_free);
-            free.min_by_key(|&first| Reverse(self.clearance(id, first)))
+        let (leading, trailing) = layout.order.split_at(layout.spread.min(layout.order.len()));
+        let best_leading = || {
+            let mut free = leading.iter().copied().filter(is_free);
+            match self.tactic {
+                Tactic::Spread => free.min_by_key(|&first| Reverse(self.clearance(id, first))),
+                _ if group.lines.len() > 1 => free.next(),
+                _ => free.min_by_key(|&unit| leading.contains(&(unit ^ 1)) && is_free(&(unit ^ 1))),
+            }
         };
         let found = (group.pin.filter(is_free))
-            .or_else(roomiest)
+            .or_else(best_leading)
             .or_else(|| trailing.iter().copied().find(is_free));
         found.inspect(|&first| self.place(id, first)).is_some()
     }

@@ -26,17 +26,28 @@ impl Timeline {
         &self.0
     }
 
-    fn span(&self, start: u32, end: u32) -> std::ops::Range<usize> {
-        let first = self.0.partition_point(|own| own.end <= start);
-        first..first + self.0[first..].partition_point(|own| own.start < end)
+    fn count_over_by(&self, point: u32) -> usize {
+        match self.0[..] {
+            // Most questions are about the latest segments.
+            [.., earlier, last] if earlier.end <= point => {
+                self.0.len() - usize::from(last.end > point)
+            }
+            _ => self.0.partition_point(|own| own.end <= point),
+        }
     }
 
-    pub fn during(&self, start: u32, end: u32) -> &[Segment] {
-        &self.0[self.span(start, end)]
+    fn span(&self, start: u32, end: u32) -> std::ops::Range<usize> {
+        let first = self.count_over_by(start);
+        first..first + self.during(start, end).count()
+    }
+
+    pub fn during(&self, start: u32, end: u32) -> impl Iterator<Item = &Segment> {
+        let later = self.0[self.count_over_by(start)..].iter();
+        later.take_while(move |own| own.start < end)
     }
 
     fn at(&self, point: u32) -> Option<u32> {
-        Some(self.during(point, point + 1).first()?.content)
+        Some(self.during(point, point + 1).next()?.content)
     }
 
     /// The distance to the nearest segment that ends before `start` or starts after `end`.
@@ -53,8 +64,8 @@ impl Timeline {
             return other.conflicts(self);
         }
         self.0.iter().any(|own| {
-            let others = other.during(own.start, own.end);
-            others.iter().any(|other| other.content != own.content)
+            let mut others = other.during(own.start, own.end);
+            others.any(|other| other.content != own.content)
         })
     }
 
