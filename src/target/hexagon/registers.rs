@@ -80,7 +80,8 @@ pub fn file(isa: &Isa) -> RegisterFile {
         least_units: 1,
         pair_alignment: 2,
         spread: caller_saved.len(),
-        pressure_limit: caller_saved.len() - 1,
+        // Aligned pairs seldom leave the last few registers usable.
+        pressure_limit: caller_saved.len() - 2,
         spill_bank: None,
         order,
     };
