@@ -195,7 +195,7 @@ impl<'a> Joiner<'a> {
         let groups = function.registers.iter().map(|(id, &(bank, width))| Group {
             bank,
             width,
-            lines: lines[units.whole(id)].into(),
+            lines: lines[units.whole(id)].iter().cloned().collect(),
             pin: None,
             members: 1,
             joined: None,

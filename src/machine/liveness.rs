@@ -90,7 +90,10 @@ impl<'a> Numbering<'a> {
 
 /// The reads and writes of units, which must be given in the order of the code.
 pub struct Accesses {
-    writers: Vec<SmallVec<[u32; 4]>>,
+    /// For each unit, one more than the last block that wrote it.
+    written_until: Vec<usize>,
+    /// Each unit that a block writes, with that block.
+    writes: Vec<(usize, usize)>,
     /// Each unit that a block reads before it writes it, with that block.
     exposed: Vec<(usize, usize)>,
 }
@@ -98,20 +101,22 @@ pub struct Accesses {
 impl Accesses {
     pub fn new(units: usize) -> Self {
         Self {
-            writers: vec![SmallVec::new(); units],
+            written_until: vec![0; units],
+            writes: Vec::new(),
             exposed: Vec::new(),
         }
     }
 
     pub fn read(&mut self, unit: usize, block: usize) {
-        if self.writers[unit].last() != Some(&(block as u32)) {
+        if self.written_until[unit] <= block {
             self.exposed.push((unit, block));
         }
     }
 
     pub fn write(&mut self, unit: usize, block: usize) {
-        if self.writers[unit].last() != Some(&(block as u32)) {
-            self.writers[unit].push(block as u32);
+        if self.written_until[unit] <= block {
+            self.written_until[unit] = block + 1;
+            self.writes.push((unit, block));
         }
     }
 
@@ -127,6 +132,8 @@ impl Accesses {
         let (mut live_in, mut live_out) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         let mut work = Vec::new();
         self.exposed.sort_unstable();
+
+        self.writes.sort_unstable();
         for &(unit, block) in &self.exposed {
             let is_new = |set: &mut Vec<usize>| {
                 let is_new = set.last() != Some(&unit);
@@ -139,7 +146,7 @@ impl Accesses {
                     continue;
                 }
                 for &earlier in &predecessors[block] {
-                    let passes = self.writers[unit].binary_search(&(earlier as u32)).is_err();
+                    let passes = self.writes.binary_search(&(unit, earlier)).is_err();
                     if is_new(&mut live_out[earlier]) && passes {
                         work.push(earlier);
                     }
@@ -150,7 +157,7 @@ impl Accesses {
             live_in,
             live_out,
             predecessors,
-            writers: self.writers,
+            writes: self.writes,
         }
     }
 }
@@ -160,12 +167,14 @@ pub struct Liveness {
     pub live_in: Vec<Vec<usize>>,
     pub live_out: Vec<Vec<usize>>,
     pub predecessors: Vec<SmallVec<[usize; 2]>>,
-    writers: Vec<SmallVec<[u32; 4]>>,
+    writes: Vec<(usize, usize)>,
 }
 
 impl Liveness {
     /// Whether just one block writes the unit, and that block dominates wherever the unit is live.
     pub fn has_one_source(&self, unit: usize) -> bool {
-        self.writers[unit].len() == 1 && self.live_in[0].binary_search(&unit).is_err()
+        let writes_below = |unit: usize| self.writes.partition_point(|&(own, _)| own < unit);
+        writes_below(unit + 1) - writes_below(unit) == 1
+            && self.live_in[0].binary_search(&unit).is_err()
     }
 }

@@ -19,7 +19,7 @@ pub struct Segment {
 
 /// Segments in order, of which no two overlap.
 #[derive(Clone, Debug, Default)]
-pub struct Timeline(SmallVec<[Segment; 1]>);
+pub struct Timeline(Vec<Segment>);
 
 impl Timeline {
     pub fn segments(&self) -> &[Segment] {
