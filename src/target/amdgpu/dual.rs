@@ -1,16 +1,16 @@
 //! Pairs independent vector instructions, which from gfx11 on issue together in a wave of 32.
 
 use super::cpu::{Cpu, Generation};
-use super::line::{Line, Unit, has_sign_modifier, is_vector, units};
+use super::line::{Line, Unit, is_vector, units};
 use super::registers::VCC;
-use super::shorten::mirrored;
+use super::shorten::{has_short_encoding, mirrored};
 
 /// How many lines apart the two may be.
 const REACH: usize = 8;
 const SOURCE_BANKS: u16 = 4;
 const SCALAR_LIMIT: usize = 2;
 
-const EITHER_HALF: [&str; 9] = [
+const EITHER_HALF: [&str; 10] = [
     "v_mov_b32",
     "v_cndmask_b32",
     "v_add_f32",
@@ -18,6 +18,7 @@ const EITHER_HALF: [&str; 9] = [
     "v_subrev_f32",
     "v_mul_f32",
     "v_fmac_f32",
+    "v_fmaak_f32",
     "v_min_f32",
     "v_max_f32",
 ];
@@ -36,47 +37,48 @@ fn fits_second_half(line: &Line, cpu: Cpu) -> bool {
     }
 }
 
-fn has_short_encoding(line: &Line) -> bool {
-    let operands = &line.operands;
-    line.modifiers.is_empty()
-        && !operands.iter().any(|text| has_sign_modifier(text))
-        && operands.get(2).is_none_or(|second| is_vector(second))
-        && operands.get(3).is_none_or(|mask| mask == "vcc")
-}
-
 /// The two halves need different ports for each operand, and share the constant bus.
 fn ports_differ(x: &Line, y: &Line, cpu: Cpu) -> bool {
-    let bank = |line: &Line, index: usize, banks: u16| {
-        let operand = line.operands.get(index).filter(|text| is_vector(text))?;
-        Some(units(operand)?.start % banks)
+    let is_newest = cpu.generation == Generation::Gfx1250;
+    let vectors = |index: usize| {
+        let [x, y] = [x, y].map(|line| line.operands.get(index).filter(|text| is_vector(text)));
+        Some((units(x?)?.start, units(y?)?.start))
     };
-    let differ = |index: usize, banks: u16| {
-        let first = bank(x, index, banks);
-        first.is_none() || first != bank(y, index, banks)
+    let sources_differ = |index: usize| {
+        vectors(index)
+            .is_none_or(|(x, y)| x % SOURCE_BANKS != y % SOURCE_BANKS || (is_newest && x == y))
     };
+    let are_named = |name: &str| [x, y].map(|line| line.mnemonic == name);
     // From gfx12 on, the second of two moves reads through the port of a third source.
-    let are_moves = [x, y].iter().all(|line| line.mnemonic == "v_mov_b32");
-    let has_spare_port = are_moves && cpu.generation >= Generation::Gfx12;
-    let mut literals: Vec<&String> = [x, y].map(|line| &line.operands[1]).to_vec();
+    let has_spare_port = are_named("v_mov_b32") == [true; 2] && cpu.generation >= Generation::Gfx12;
+    let mut literals: Vec<&String> = x.operands.iter().chain(&y.operands).collect();
     literals.retain(|text| text.starts_with("0x"));
     literals.dedup();
+    // gfx1250 has a longer encoding, without a literal, whose results may share a bank.
+    let has_long_form = is_newest
+        && literals.is_empty()
+        && are_named("v_cndmask_b32") == [false; 2]
+        && are_named("v_fmac_f32") != [true; 2];
     let scalars = (x.reads | y.reads).scalars().iter();
-    differ(0, 2)
-        && (has_spare_port || differ(1, SOURCE_BANKS))
-        && differ(2, SOURCE_BANKS)
+    (has_long_form || vectors(0).is_some_and(|(x, y)| x % 2 != y % 2))
+        && (has_spare_port || sources_differ(1))
+        && sources_differ(2)
         && literals.len() <= 1
         && literals.len() + scalars.filter(|&unit| unit != VCC + 1).count() <= SCALAR_LIMIT
 }
 
 fn join(x: &Line, y: &Line) -> Line {
-    let operands = |line: &Line| line.operands[..line.operands.len().min(3)].to_vec();
-    let dual = |line: &Line| line.mnemonic.replacen("v_", "v_dual_", 1);
-    let second = Line::new(&dual(y), operands(y), Vec::new());
+    let half = |line: &Line| {
+        // A select's `vcc` goes without saying.
+        let operands = line.operands.iter().filter(|text| *text != "vcc");
+        let mnemonic = line.mnemonic.replacen("v_", "v_dual_", 1);
+        Line::new(&mnemonic, operands.cloned().collect(), Vec::new())
+    };
     Line {
         reads: x.reads | y.reads,
         writes: x.writes | y.writes,
-        partner: Some(Box::new(second)),
-        ..Line::new(&dual(x), operands(x), Vec::new())
+        partner: Some(Box::new(half(y))),
+        ..half(x)
     }
 }
 

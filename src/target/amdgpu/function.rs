@@ -97,7 +97,7 @@ fn body(
     if order == Order::AsAllocated {
         return Ok(stack::legalize(lines, cpu));
     }
-    lines.iter_mut().for_each(shorten::shorten);
+    shorten::shorten(&mut lines);
     Ok(dual::pair_up(stack::legalize(lines, cpu), cpu))
 }
 

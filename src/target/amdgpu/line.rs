@@ -68,7 +68,9 @@ impl BitOrAssign for Units {
 
 /// The registers that an operand names, under whatever modifiers.
 pub fn units(operand: &str) -> Option<Range<u16>> {
-    let name = operand.trim_matches(['-', '|']);
+    let name = operand
+        .trim_start_matches("sext(")
+        .trim_matches(['-', '|', ')']);
     let name = name.trim_end_matches(".l").trim_end_matches(".h");
     if name == "vcc" {
         return Some(VCC..VCC + 2);

@@ -40,6 +40,7 @@ pub static FAMILY: Family = Family {
         source!("amdgpu/operands.rules"),
         source!("amdgpu/moves.rules"),
         source!("amdgpu/integer.rules"),
+        source!("amdgpu/long.rules"),
         source!("amdgpu/scalar.rules"),
         source!("amdgpu/float.rules"),
         source!("amdgpu/minmax.rules"),
