@@ -175,6 +175,7 @@ impl Emitter<'_> {
             (Value::Constant { bits, .. }, "hi") => integer(bits >> 32, 32),
             (Value::Constant { bits, .. }, "lane") => number(bits & mask(16), 16),
             (Value::Constant { bits, width }, "float") => number(bits, width),
+            (Value::Constant { bits, width: 32 }, _) if is_inline_float(bits) => number(bits, 32),
             (Value::Constant { bits, width }, _) => integer(bits, width),
             (Value::Frame(offset), _) => self.offset(Place::Frame { offset }).to_string(),
             (Value::Symbol(id), _) => {
@@ -194,7 +195,11 @@ fn inline_integer(bits: u64, width: u32) -> Option<String> {
     (-16..=64).contains(&value).then(|| value.to_string())
 }
 
-/// Only a literal is in hexadecimal.
+fn is_inline_float(bits: u64) -> bool {
+    [0.5, 1.0, 2.0, 4.0].contains(&Format::F32.decode(bits).abs())
+}
+
+/// A literal is in hexadecimal.
 fn integer(bits: u64, width: u32) -> String {
     inline_integer(bits, width).unwrap_or_else(|| format!("{:#x}", bits & mask(width)))
 }

@@ -1,0 +1,5 @@
+; compile: gfx1100
+; error: unsupported: a shader for amdhsa
+define amdgpu_ps void @shade() {
+  ret void
+}
