@@ -93,6 +93,7 @@ impl Isa {
         let general = |bank: Bank| !self.library.banks[bank].uniform;
         let takes_register = |form: &Arc<Form>| {
             form.pattern == Expr::Var(0)
+                && form.guards.is_empty()
                 && matches!(form.carrier, Carrier::Register(bank) if general(bank))
         };
         selectable
