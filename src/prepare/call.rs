@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::facts::Facts;
 use crate::ir::{Flags, Operation};
 use crate::isa::Intrinsic;
-use crate::meaning::{Op, Operator, reduction};
+use crate::meaning::{Op, reduction};
 use crate::rules::{Expr, Head};
 
 impl Translator<'_> {
@@ -37,23 +37,17 @@ impl Translator<'_> {
             "expect" | "expect.with.probability" => self.operand(&operation.operands[0]),
             "scmp" => self.three_way(Op::Slt, operation),
             "ucmp" => self.three_way(Op::Ult, operation),
+            "sadd.with.overflow" => self.with_overflow(Op::Add, true, operation),
+            "uadd.with.overflow" => self.with_overflow(Op::Add, false, operation),
+            "ssub.with.overflow" => self.with_overflow(Op::Sub, true, operation),
+            "usub.with.overflow" => self.with_overflow(Op::Sub, false, operation),
+            "smul.with.overflow" => self.with_overflow(Op::Mul, true, operation),
+            "umul.with.overflow" => self.with_overflow(Op::Mul, false, operation),
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
+                self.copy_or_fill(operation)
+            }
             _ => self.target_intrinsic(callee, name, operation),
         }
-    }
-
-    fn three_way(&mut self, below: Op, operation: &Operation) -> Result<Scalars> {
-        let args = self.operands(&operation.operands)?;
-        let (ty, from) = (
-            self.lane_type(&operation.ty)?,
-            self.lane_type(&operation.operands[0].ty)?,
-        );
-        let lane = |(&a, &b): (&ValueId, &ValueId)| {
-            let tests = [[b, a], [a, b]]
-                .map(|pair| self.compute(Operator::new(below, from), &pair, Flags::empty()));
-            let counts = tests.map(|test| self.builder.cast(test, 1, ty.bits(), Op::ZExt));
-            self.compute(Operator::new(Op::Sub, ty), &counts, Flags::empty())
-        };
-        Ok(args[0].iter().zip(&args[1]).map(lane).collect())
     }
 
     fn target_intrinsic(

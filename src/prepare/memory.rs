@@ -8,6 +8,8 @@ use crate::ir::{self, Access, GlobalId, GlobalKind, Operand, Operation, Type};
 use crate::meaning::{Op, Operator, Ty};
 use crate::rules::Head;
 
+/// The address space that reaches all the others.
+const GENERIC: u32 = 0;
 const WIDEST_ACCESS: u64 = 8;
 const LARGEST_FRAME: u64 = 1 << 30;
 
@@ -57,6 +59,24 @@ impl Translator<'_> {
         let head = Head::Op(Operator::convert(Op::CastAddress, widths[0], widths[1]));
         self.builder
             .apply(head, &[from, to, address], ir::Flags::empty())
+    }
+
+    /// The space and the address that a generic address was cast from. Others stay as they are.
+    fn origin(&self, address: ValueId, space: u32) -> (ValueId, u32) {
+        let cast = self.builder.program.applying(Op::CastAddress, address);
+        let cast = cast.filter(|cast| {
+            space == GENERIC && self.builder.width(cast.args[2]) == self.builder.width(address)
+        });
+        match cast.map(|cast| {
+            (
+                cast.args[2],
+                self.builder.as_constant(cast.args[0]),
+                self.builder.as_constant(cast.args[1]),
+            )
+        }) {
+            Some((inner, Some(from), Some(to))) if to == GENERIC.into() => (inner, from as u32),
+            _ => (address, space),
+        }
     }
 
     pub fn global_address(&mut self, id: GlobalId) -> Result<ValueId> {
@@ -114,10 +134,17 @@ impl Translator<'_> {
         let args = self.operands(&operation.operands)?;
         let width = self.lane_type(&operation.ty)?.bits();
         let layout = self.context.layout;
+        let space = address_space(&operation.ty);
         let mut addresses = Vec::new();
         for lane in 0..operation.ty.lanes() as usize {
             let mut lanes = args.iter().map(|arg| arg[lane % arg.len()]);
-            let mut address = lanes.next().expect("there is a base");
+            let base = lanes.next().expect("there is a base");
+            // An address that stays within its object stays within its space.
+            let (mut address, home) = if operation.flags.contains(ir::Flags::INBOUNDS) {
+                self.origin(base, space)
+            } else {
+                (base, space)
+            };
             let (mut outer, mut offset): (Option<&Type>, u64) = (None, 0);
             for (index, operand) in lanes.zip(&operation.operands[1..]) {
                 let inner = match outer {
@@ -150,7 +177,8 @@ impl Translator<'_> {
                 };
                 address = self.builder.integer(Op::Add, &[address, scaled]);
             }
-            addresses.push(self.displaced(address, offset));
+            let address = self.displaced(address, offset);
+            addresses.push(self.cast_address(address, home, space));
         }
         Ok(addresses)
     }
@@ -194,10 +222,11 @@ impl Translator<'_> {
         offset: u64,
         stored: Option<ValueId>,
     ) -> Option<ValueId> {
-        let address = self.displaced(place.address, offset);
+        let (base, space) = self.origin(place.address, place.space);
+        let address = self.displaced(base, offset);
         let operator = Operator::convert(op, Ty::int(width), Ty::int(self.builder.width(address)));
         let (space, volatile) = (
-            self.builder.constant(32, place.space.into()),
+            self.builder.constant(32, space.into()),
             self.builder.constant(1, place.volatile.into()),
         );
         let args: Vec<ValueId> = [space, volatile, address]

@@ -9,6 +9,7 @@ mod builder;
 mod call;
 mod control;
 mod convention;
+mod expansion;
 mod flatten;
 mod memory;
 mod odd_width;

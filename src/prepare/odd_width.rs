@@ -12,7 +12,7 @@ pub fn is_odd(operator: Operator) -> bool {
     let on_a_bit = matches!(
         operator.op.shape(),
         Shape::Bits(_) | Shape::Select | Shape::IntTest
-    );
+    ) || matches!(operator.op, Op::Add | Op::Sub | Op::Mul);
     [operator.ty, operator.from]
         .into_iter()
         .any(|ty| match ty.lane {
