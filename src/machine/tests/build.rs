@@ -58,6 +58,7 @@ pub struct Shape {
     /// The first operand is tied.
     pub tied: bool,
     pub writes_early: bool,
+    pub reuses: bool,
     pub temps: usize,
     pub loads: bool,
     pub stores: bool,
@@ -67,6 +68,7 @@ impl Shape {
     pub const PLAIN: Self = Self {
         tied: false,
         writes_early: false,
+        reuses: false,
         temps: 0,
         loads: false,
         stores: false,
@@ -164,7 +166,7 @@ impl Builder {
             writes_early: shape.writes_early,
             effect: shape.loads || shape.stores,
             limits: Default::default(),
-            traits: Vec::new(),
+            traits: Vec::from_iter(shape.reuses.then(|| "reuses".into())),
         };
         let mut inst = Inst::new(Kind::Isa(Arc::new(instruction)), &defs, &operands);
         inst.reorderable = shape.loads;

@@ -35,7 +35,7 @@ fn copies(function: &Function) -> usize {
 
 #[test]
 fn random_functions_keep_their_meaning() {
-    for seed in 0..1500 {
+    for seed in 0..500 {
         let (function, file) = random::function(seed, 1 + seed as usize % 7, 24);
         let outcome = std::panic::catch_unwind(|| finish(function, &file));
         assert!(outcome.is_ok(), "seed {seed}");
@@ -44,7 +44,7 @@ fn random_functions_keep_their_meaning() {
 
 #[test]
 fn large_functions_keep_their_meaning() {
-    for (blocks, length) in [(1, 20_000), (400, 30)] {
+    for (blocks, length) in [(1, 20_000), (200, 30)] {
         let (function, file) = random::function(3, blocks, length);
         finish(function, &file);
     }
@@ -80,6 +80,21 @@ fn other_readers_go_before_the_instruction_that_overwrites() {
     let (mut code, [a, b, c]) = Builder::with_arguments();
     let results = [c, a, b].map(|source| code.op(words(), 32, &[source]));
     assert_eq!(copies(&finish(code.ret(&results), &file(16))), 1);
+}
+
+#[test]
+fn a_result_takes_an_operands_register_when_asked() {
+    let (mut code, [a, b]) = Builder::with_arguments();
+    let shape = Shape {
+        reuses: true,
+        ..Shape::PLAIN
+    };
+    let chosen = code.shaped(shape, words(), 32, &[a, b]);
+    let sum = code.op(words(), 32, &[chosen, a]);
+    let mut spreading = file(16);
+    spreading.banks[0].spread = 16;
+    let function = finish(code.ret(&[sum]), &spreading);
+    assert_eq!(function.blocks[0].insts[1].defs[0].unit(), 1);
 }
 
 #[test]

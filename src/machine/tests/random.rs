@@ -138,6 +138,7 @@ impl Generator {
         let shape = Shape {
             tied: self.one_in(3),
             writes_early: self.one_in(4),
+            reuses: self.one_in(3),
             temps: self.below(7) / 5,
             loads: !stores && self.one_in(6),
             stores,
