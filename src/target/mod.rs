@@ -33,6 +33,7 @@ pub const SHARED_RULES: &[Source] = &[
     source!("import.rules"),
     source!("bits.rules"),
     source!("integer.rules"),
+    source!("division.rules"),
     source!("float.rules"),
     source!("minmax.rules"),
     source!("minmax-float.rules"),
