@@ -1,6 +1,6 @@
 //! `eopt verify`: proves the built-in rules, or those of the given files.
 
-use std::fmt::Write;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Fail if a smaller share of the instances is proved
     #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = clap::value_parser!(u8).range(..=100))]
     require: u8,
-    /// List the proved instances too, and the time of each
+    /// Print each instance and its time on standard error, as it is done
     #[arg(short, long)]
     verbose: bool,
 }
@@ -51,7 +51,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} instances, {elapsed}");
     let bar = ProgressBar::new(0).with_style(style.expect("the template is well formed"));
-    let findings = eopt::verify(&options, |total| {
+    let findings = eopt::verify(&options, |finding, total| {
+        if arguments.verbose {
+            let seconds = finding.time.as_secs_f64();
+            bar.suspend(|| _ = write!(std::io::stderr(), "{seconds:8.3} s  {}", line(finding)));
+        }
         bar.set_length(total as u64);
         bar.inc(1);
     });
@@ -74,9 +78,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         count(TESTED),
         count(TRUSTED),
     );
+    let unproved = findings.iter().filter(|it| label(&it.verdict) != PROVED);
     files::write(
         Path::new("-"),
-        &(list(&findings, arguments.verbose) + &summary),
+        &(unproved.map(line).collect::<String>() + &summary),
     )?;
     if wrong > 0 {
         return Err(Failure {
@@ -105,19 +110,9 @@ fn label(verdict: &Verdict) -> &'static str {
     }
 }
 
-fn list(findings: &[Finding], verbose: bool) -> String {
-    let mut text = String::new();
-    for finding in findings {
-        let Finding { rule, place, .. } = finding;
-        let label = label(&finding.verdict);
-        if verbose {
-            _ = write!(text, "{:8.3} s  ", finding.time.as_secs_f64());
-        }
-        if verbose || label != PROVED {
-            _ = writeln!(text, "{label:<11}  {place}  {rule}");
-        }
-    }
-    text
+fn line(finding: &Finding) -> String {
+    let Finding { rule, place, .. } = finding;
+    format!("{:<11}  {place}  {rule}\n", label(&finding.verdict))
 }
 
 /// The first wrong instance of each written rule.

@@ -235,16 +235,28 @@ impl Floats {
     /// with either sign.
     pub fn finish<D: Domain>(self, d: &mut D, result: D::Value, args: &[D::Value]) -> D::Value {
         let (nan, flushed) = (self.is_nan(d, result), self.read(d, result));
-        let mut result = d.quiet_nan_if(nan, self.format, flushed);
-        for &arg in args.iter().filter(|_| !self.mode.quiets) {
-            let signals = self.signals(d, arg);
-            let passes = d.and(nan, signals);
-            for signed in [arg, self.negate(d, arg)] {
-                let passed = d.select(passes, signed, result);
-                result = d.either(result, passed);
-            }
+        let result = d.quiet_nan_if(nan, self.format, flushed);
+        if self.mode.quiets || args.is_empty() {
+            return result;
         }
-        result
+        // The first signalling operand, or freely a later one. Few choices keep the paths few.
+        let (mut passes, mut passed) = (d.constant(1, 0), result);
+        for (index, &arg) in args.iter().enumerate() {
+            let signals = self.signals(d, arg);
+            let signals = d.and(nan, signals);
+            let later = d.select(signals, arg, passed);
+            let earlier = d.select(passes, passed, later);
+            passed = if index == 0 {
+                later
+            } else {
+                d.either(earlier, later)
+            };
+            passes = d.or(passes, signals);
+        }
+        let negated = self.negate(d, passed);
+        let negated = d.select(passes, negated, result);
+        let signed = d.either(passed, negated);
+        d.either(result, signed)
     }
 
     /// The ten kinds of min and max differ only in which NaN operands they skip.

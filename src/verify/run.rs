@@ -61,10 +61,11 @@ pub enum Verdict {
     Wrong(Error),
 }
 
-/// Proves rules with the z3 program. After each instance, `progress` is told how many there are.
+/// Proves rules with the z3 program. `progress` is shown each finding as it is made, and told how
+/// many there will be.
 pub fn verify(
     options: &VerifyOptions,
-    progress: impl Fn(usize) + Sync,
+    progress: impl Fn(&Finding, usize) + Sync,
 ) -> Result<Vec<Finding>, Error> {
     let mut catalog = Catalog::default();
     let mut homes = Vec::new();
@@ -83,13 +84,14 @@ pub fn verify(
     let finding = |(instance, library): (&Instance, &Arc<Library>)| {
         let start = Instant::now();
         let verdict = judge.verdict(instance);
-        progress(homes.len());
-        Finding {
+        let finding = Finding {
             rule: instance.name.clone(),
             time: start.elapsed(),
             place: library.files.place(instance.span),
             verdict: verdict.unwrap_or_else(|fault| Verdict::Wrong(library.locate(fault))),
-        }
+        };
+        progress(&finding, homes.len());
+        finding
     };
     let instances = catalog.instances.par_iter().zip(&homes).with_max_len(1);
     Ok(instances.map(finding).collect())

@@ -9,14 +9,15 @@ use quickcheck::{Gen, QuickCheck, TestResult, Testable};
 use super::claim::Claim;
 use super::counterexample::Counterexample;
 use super::inputs::{Inputs, uniform};
+use super::lanes::one_lane;
 use super::partial::{Partial, Pattern};
 use super::term::Term;
 use crate::meaning::{Choices, Concrete};
 
 const SEED: u64 = 1;
 const REPAIRS: usize = 40;
-const MOST_RESULTS_TRIED: usize = 24;
-const MOST_PATHS: usize = 512;
+const MOST_RESULTS_TRIED: usize = 6;
+const MOST_PATHS: usize = 128;
 
 pub enum Trial {
     Passed,
@@ -25,6 +26,13 @@ pub enum Trial {
 }
 
 pub fn try_claim(claim: &Arc<Claim>) -> Trial {
+    match one_lane(claim).map(|lane| try_whole(&Arc::new(lane))) {
+        Some(Trial::Passed) => Trial::Passed,
+        _ => try_whole(claim),
+    }
+}
+
+fn try_whole(claim: &Arc<Claim>) -> Trial {
     let cases = match claim.inputs.len() {
         0 | 1 => 150,
         2 => 400,
@@ -92,46 +100,63 @@ impl Claim {
 
     /// Patterns that cover every result of the term, unless it makes too many choices.
     pub fn allowed(&self, term: &Term, inputs: &[u64]) -> Option<Vec<Pattern>> {
-        let typed = self.inputs.iter().zip(inputs);
-        let inputs = typed.map(|(ty, &bits)| Pattern::exact(ty.bits(), bits));
-        let inputs: Vec<Pattern> = inputs.collect();
-        let (mut domain, mut results) = (Partial::default(), Vec::new());
-        for _ in 0..MOST_PATHS {
-            let result = term.evaluate(&mut domain, self.mode, &inputs);
+        let mut results = Vec::new();
+        let note = |result| {
             if !results.contains(&result) {
                 results.push(result);
             }
+            true
+        };
+        self.visit_all(term, inputs, note).then_some(results)
+    }
+
+    /// Shows the result of each path to `go_on`, and says whether the last was reached.
+    fn visit_all(
+        &self,
+        term: &Term,
+        inputs: &[u64],
+        mut go_on: impl FnMut(Pattern) -> bool,
+    ) -> bool {
+        let typed = self.inputs.iter().zip(inputs);
+        let inputs = typed.map(|(ty, &bits)| Pattern::exact(ty.bits(), bits));
+        let inputs: Vec<Pattern> = inputs.collect();
+        let mut domain = Partial::default();
+        for _ in 0..MOST_PATHS {
+            if !go_on(term.evaluate(&mut domain, self.mode, &inputs)) {
+                break;
+            }
             if !domain.choices.advance() {
-                return Some(results);
+                return true;
             }
         }
-        None
+        false
     }
 
     /// Where any value will do, `noise` is among those tried.
-    fn counterexample(&self, inputs: &[u64], noise: u64) -> Option<Counterexample> {
-        let words = self.words(inputs);
-        for &direction in self.directions() {
-            let (giver, allower) = self.sides(direction);
-            let Some(allowed) = self.allowed(allower, inputs) else {
-                continue;
-            };
-            let choices = Choices::with_hints(vec![noise]);
-            let mut domain = Concrete { choices };
-            for _ in 0..MOST_RESULTS_TRIED {
-                let result = giver.evaluate(&mut domain, self.mode, &words).bits();
-                if !allowed.iter().any(|pattern| pattern.covers(result)) {
-                    return Some(Counterexample {
-                        inputs: inputs.to_vec(),
-                        direction,
-                        result,
-                    });
-                }
-                if !domain.choices.advance() {
-                    break;
-                }
+    fn some_results(&self, term: &Term, inputs: &[u64], noise: u64) -> Vec<u64> {
+        let (words, choices) = (self.words(inputs), Choices::with_hints(vec![noise]));
+        let (mut domain, mut results) = (Concrete { choices }, Vec::new());
+        loop {
+            results.push(term.evaluate(&mut domain, self.mode, &words).bits());
+            if results.len() == MOST_RESULTS_TRIED || !domain.choices.advance() {
+                return results;
             }
         }
-        None
+    }
+
+    fn counterexample(&self, inputs: &[u64], noise: u64) -> Option<Counterexample> {
+        self.directions().iter().find_map(|&direction| {
+            let (giver, allower) = self.sides(direction);
+            let mut uncovered = self.some_results(giver, inputs, noise);
+            let is_refuted = self.visit_all(allower, inputs, |pattern| {
+                uncovered.retain(|&result| !pattern.covers(result));
+                !uncovered.is_empty()
+            });
+            is_refuted.then(|| Counterexample {
+                inputs: inputs.to_vec(),
+                direction,
+                result: uncovered[0],
+            })
+        })
     }
 }

@@ -2,14 +2,15 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::Instant;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
 
 use super::encode::{Script, details, script, with_axioms};
 use super::formula::{Formula, Model, Value};
 use crate::error::{Fault, Result};
 
 const MEGABYTES: u32 = 2048;
+const LEAST_WAIT: Duration = Duration::from_millis(20);
 const END: &str = "end-of-reply";
 
 #[derive(Debug)]
@@ -25,6 +26,8 @@ struct Process {
     child: Child,
     input: Sender<String>,
     lines: Receiver<String>,
+    /// The current deadline, and how long the solver had waited for a core before it.
+    waited_before: Option<(Instant, Duration)>,
 }
 
 impl Process {
@@ -51,6 +54,7 @@ impl Process {
             child,
             input,
             lines,
+            waited_before: None,
         })
     }
 
@@ -60,12 +64,26 @@ impl Process {
             .ok()?;
         let mut reply = String::new();
         loop {
-            let left = deadline.checked_duration_since(Instant::now())?;
-            match self.lines.recv_timeout(left).ok()? {
-                line if line.contains(END) => return Some(reply),
-                line => reply = reply + &line + "\n",
+            let left = (deadline + self.grace(deadline)).checked_duration_since(Instant::now())?;
+            match self.lines.recv_timeout(left + LEAST_WAIT) {
+                Ok(line) if line.contains(END) => return Some(reply),
+                Ok(line) => reply = reply + &line + "\n",
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return None,
             }
         }
+    }
+
+    /// How long the solver has waited for a core since it was first given this deadline. That time
+    /// does not count, so a busy machine proves the same rules. Only Linux tells it.
+    fn grace(&mut self, deadline: Instant) -> Duration {
+        let statistics = std::fs::read_to_string(format!("/proc/{}/schedstat", self.child.id()));
+        let nanoseconds = statistics
+            .ok()
+            .and_then(|text| text.split(' ').nth(1)?.parse().ok());
+        let waited = Duration::from_nanos(nanoseconds.unwrap_or(0));
+        self.waited_before.take_if(|(known, _)| *known != deadline);
+        waited.saturating_sub(self.waited_before.get_or_insert((deadline, waited)).1)
     }
 }
 
