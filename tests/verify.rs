@@ -74,6 +74,11 @@ fn the_solver_finds_what_no_trial_would() {
             "(rule r (shl ?x (sub ?n ?n)) => ?n (if (eq (mul ?n 0x9e3779b1) 0x12345678)))",
             "is wrong",
         ),
+        // Wrong for one power of two, which a proof by cases must not pass over.
+        (
+            "(rule r (eq (mul ?x ?c) 0x12345678) = false (if (power-of-two ?c) (ult 4 ?c)))",
+            "?c = 8 ",
+        ),
         // The left side is free, but only ever even.
         (
             "(rule r (add (mul (shl 1 (or ?n 32)) 2) 0) => (or ?n 1))",
@@ -101,6 +106,7 @@ fn sound_rules_are_proved() {
     let rules = at_i32(
         "(rule carries (add (xor ?a ?b) (shl (and ?a ?b) 1)) = (add ?a ?b))
          (rule rare-guard (eq ?x 0) = false (if (eq (mul ?x 0x9e3779b1) 0x12345678)))
+         (rule by-cases (udiv ?x ?d) = (lshr ?x (cttz ?d)) (if (power-of-two ?d)))
          (rule signs (fneg.f64 (fmul.f64 ?a ?b)) = (fmul.f64 ?b (fneg.f64 ?a)))
          (rule free-count (add (shl ?x ?n) ?y) => (add ?y (shl ?x (and ?n 31))))",
     );
@@ -112,7 +118,7 @@ fn sound_rules_are_proved() {
         outcome.output,
         outcome.errors
     );
-    assert!(outcome.output.starts_with("4 instances: 4 proved"));
+    assert!(outcome.output.starts_with("5 instances: 5 proved"));
 }
 
 #[test]

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+use super::cases::{Split, case, splits};
 use super::claim::{Claim, Direction};
 use super::counterexample::Counterexample;
 use super::lanes::one_lane;
 use super::smt::{Answer, Formula, Inclusion, Solver, Value};
 use crate::error::Result;
-use crate::meaning::Domain;
+use crate::meaning::{BitOp, Domain};
 
 /// Up to this many input bits, trying them all is quicker than asking the solver.
 const FEW_BITS: u32 = 10;
@@ -64,16 +65,31 @@ impl Prover {
         if bits <= FEW_BITS && claim.holds_by_exhaustion() {
             return Proof::Found;
         }
-        let proof = self.with_solver(|solver, deadline| {
-            let attempts = claim.directions().iter();
-            let mut proofs = attempts.map(|&direction| solve(claim, direction, solver, deadline));
-            let failure = proofs.find(|proof| !matches!(proof, Proof::Found));
-            failure.unwrap_or(Proof::Found)
-        });
-        match proof {
-            Proof::TimedOut if bits <= BEARABLE_BITS && claim.holds_by_exhaustion() => Proof::Found,
-            _ => proof,
+        if let Some(proof) = self.by_cases(claim) {
+            return proof;
         }
+        match self.with_solver(|solver, deadline| solve(claim, solver, deadline)) {
+            Proof::TimedOut if bits <= BEARABLE_BITS && claim.holds_by_exhaustion() => Proof::Found,
+            proof => proof,
+        }
+    }
+
+    fn by_cases(&self, claim: &Claim) -> Option<Proof> {
+        self.with_solver(|solver, deadline| {
+            let mut guesses = splits(claim).into_iter();
+            let split = guesses.find(|split| is_complete(claim, split, solver, deadline))?;
+            for &bits in &split.values {
+                match solve(&case(claim, split.input, bits), solver, deadline) {
+                    Proof::Found => {}
+                    Proof::Refuted(mut found) => {
+                        found.inputs[split.input] = bits;
+                        return Some(Proof::Refuted(found));
+                    }
+                    Proof::TimedOut => return None,
+                }
+            }
+            Some(Proof::Found)
+        })
     }
 
     fn with_solver<T>(&self, work: impl FnOnce(&mut Solver, Instant) -> T) -> T {
@@ -98,7 +114,33 @@ fn pose(claim: &Claim) -> (Formula, Vec<Value>, Value) {
     (formula, inputs, guards)
 }
 
-fn solve(claim: &Claim, direction: Direction, solver: &mut Solver, deadline: Instant) -> Proof {
+/// Whether the guards leave the input no value outside the split.
+fn is_complete(claim: &Claim, split: &Split, solver: &mut Solver, deadline: Instant) -> bool {
+    let (mut formula, inputs, mut escapes) = pose(claim);
+    for &bits in &split.values {
+        let is_listed = formula.with(BitOp::Eq, inputs[split.input], bits);
+        let is_other = formula.not(is_listed);
+        escapes = formula.and(escapes, is_other);
+    }
+    matches!(
+        solver.solve(&mut formula, escapes, deadline),
+        Answer::Impossible
+    )
+}
+
+fn solve(claim: &Claim, solver: &mut Solver, deadline: Instant) -> Proof {
+    let attempts = claim.directions().iter();
+    let mut proofs = attempts.map(|&direction| solve_one_way(claim, direction, solver, deadline));
+    let failure = proofs.find(|proof| !matches!(proof, Proof::Found));
+    failure.unwrap_or(Proof::Found)
+}
+
+fn solve_one_way(
+    claim: &Claim,
+    direction: Direction,
+    solver: &mut Solver,
+    deadline: Instant,
+) -> Proof {
     let (mut formula, inputs, assumption) = pose(claim);
     let (giver, allower) = claim.sides(direction);
     let parts = giver.trace(&mut formula, claim.mode, &inputs);

@@ -33,7 +33,7 @@ impl Default for VerifyOptions {
             rules: Vec::new(),
             target: None,
             filter: String::new(),
-            timeout: Duration::from_secs(10),
+            timeout: Duration::from_secs(4),
         }
     }
 }
