@@ -40,6 +40,9 @@ pub fn axioms<D: Domain>(d: &mut D, calls: &[Call<D::Value>]) -> D::Value {
                 && facts.d.width(other.args[0]) == facts.d.width(call.args[0])
             {
                 facts.of_two(call, other);
+            } else if other.format == call.format {
+                facts.across(call, other);
+                facts.across(other, call);
             }
         }
     }
@@ -145,6 +148,14 @@ impl<D: Domain> Facts<'_, D> {
                 self.state(&[number], result.negative, signs_differ);
                 let is_one = self.d.with(BitOp::Eq, b.magnitude, one);
                 self.state(&[number, is_one], result.magnitude, a.magnitude);
+                let (reciprocal, is_exact) = self.reciprocal(call.format, b.magnitude);
+                let of_one = self.d.with(BitOp::Eq, a.magnitude, one);
+                self.state(&[of_one, is_exact], result.magnitude, reciprocal);
+                // The one normal power of two whose reciprocal is not normal.
+                let largest = call.format.infinity() - call.format.least_normal();
+                let by_largest = self.d.with(BitOp::Eq, b.magnitude, largest);
+                let tiny = self.d.like(b.bits, call.format.least_normal() >> 1);
+                self.state(&[of_one, by_largest], result.magnitude, tiny);
             }
             FloatOp::Fma => {
                 let infinite = self.d.or(a.infinite, b.infinite);
@@ -217,5 +228,58 @@ impl<D: Domain> Facts<'_, D> {
                 self.state(&[number, same], r.bits, s.bits);
             }
         }
+    }
+
+    /// Where one operation does the work of another.
+    fn across(&mut self, first: &Call<D::Value>, second: &Call<D::Value>) {
+        use FloatOp::*;
+        if !matches!((first.op, second.op), (Fma | Mul, Add) | (Fma | Div, Mul)) {
+            return;
+        }
+        let format = first.format;
+        let ([a, b, c], [x, y, _]) = (self.operands(first), self.operands(second));
+        let [r, s] = [first, second].map(|call| self.parts(format, call.result));
+        let number = self.d.not(r.nan);
+        for (a, b) in [(a, b), (b, a)] {
+            match (first.op, second.op) {
+                (Fma, Add) => {
+                    let by_one = self.d.with(BitOp::Eq, b.bits, format.encode(1.0));
+                    let same = self.same_pair([a.bits, c.bits], [x.bits, y.bits], true);
+                    self.state(&[number, by_one, same], r.bits, s.bits);
+                }
+                (Fma, _) => {
+                    let same = self.same_pair([a.bits, b.bits], [x.bits, y.bits], true);
+                    self.state(&[number, c.zero, c.negative, same], r.bits, s.bits);
+                }
+                (Mul, _) => {
+                    let by_two = self.d.with(BitOp::Eq, b.bits, format.encode(2.0));
+                    let same = self.same_pair([a.bits, a.bits], [x.bits, y.bits], false);
+                    self.state(&[number, by_two, same], r.bits, s.bits);
+                }
+                _ => {}
+            }
+        }
+        if first.op == Div {
+            let (reciprocal, is_exact) = self.reciprocal(format, b.magnitude);
+            let same = self.same_pair([a.magnitude, reciprocal], [x.magnitude, y.magnitude], true);
+            self.state(&[number, is_exact, same], r.magnitude, s.magnitude);
+        }
+    }
+
+    /// The reciprocal of a power of two, and whether the magnitude is one and both are normal.
+    fn reciprocal(&mut self, format: Format, magnitude: D::Value) -> (D::Value, D::Value) {
+        let exponents = self.d.like(magnitude, 2 * format.encode(1.0));
+        let fraction = self
+            .d
+            .with(BitOp::And, magnitude, format.least_normal() - 1);
+        let tests = [
+            self.d.with(BitOp::Eq, fraction, 0),
+            self.d.at_least(magnitude, format.least_normal()),
+            self.d.bits(BitOp::Ult, magnitude, exponents),
+        ];
+        (
+            self.d.bits(BitOp::Sub, exponents, magnitude),
+            self.every(&tests),
+        )
     }
 }

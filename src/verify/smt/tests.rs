@@ -216,3 +216,41 @@ fn the_conversion_circuits_agree_with_the_concrete_domain() {
         }
     }
 }
+
+#[test]
+fn the_axioms_hold_across_operations() {
+    use FloatOp::*;
+    let (d, mut random) = (&mut Concrete::default(), Gen::from_size_and_seed(1, 8));
+    for format in [Format::F16, Format::F32, Format::F64].repeat(400) {
+        let [a, b] = [(); 2].map(|()| value(&mut random, Ty::float(format)));
+        let [one, two, zero] = [1.0, 2.0, -0.0].map(|number| format.encode(number));
+        let power = b & !(format.least_normal() - 1);
+        let reciprocal = format.encode(1.0 / format.decode(power));
+        let applications: [(FloatOp, &[u64]); 10] = [
+            (Fma, &[a, one, b]),
+            (Add, &[b, a]),
+            (Fma, &[a, b, zero]),
+            (Fma, &[a, b, 0]),
+            (Mul, &[b, a]),
+            (Mul, &[two, a]),
+            (Add, &[a, a]),
+            (Div, &[a, power]),
+            (Div, &[one, power]),
+            (Mul, &[reciprocal, a]),
+        ];
+        let calls = applications.map(|(op, bits)| {
+            let args: Vec<Word> = bits
+                .iter()
+                .map(|&bits| Word::new(format.bits(), bits))
+                .collect();
+            let result = d.float(op, format, &args);
+            Call {
+                op,
+                format,
+                args,
+                result,
+            }
+        });
+        assert_eq!(axioms(d, &calls).bits(), 1, "{format:?} {a:#x} {b:#x}");
+    }
+}
