@@ -18,7 +18,7 @@ pub struct Arguments {
     /// Only the rules of this target, or of none: amdgpu, hexagon, nvptx or shared
     #[arg(long, value_name = "TARGET")]
     target: Option<String>,
-    /// Only the instances whose names contain this
+    /// Only the instances whose names contain this, or whose files' names end in it
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
     /// How long the solver may work on one instance under one mode

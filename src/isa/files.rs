@@ -38,6 +38,10 @@ impl Files {
         fault.locate(&file.name, &file.text)
     }
 
+    pub fn name(&self, span: Span) -> &str {
+        &self.find(span).0.name
+    }
+
     /// `FILE:LINE`.
     pub fn place(&self, span: Span) -> String {
         let (file, span) = self.find(span);

@@ -97,10 +97,15 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Adds the rules of one origin whose names contain `filter`, and gives the faults of the rest.
+    /// Adds the rules of one origin whose names contain `filter` or whose files' names end in it.
+    /// Gives the faults of those that cannot be stated.
     pub fn add_all(&mut self, library: &Library, origin: Origin, filter: &str) -> Vec<Fault> {
+        let is_in_file =
+            |slot: &RuleSlot| library.files.name(slot.entry.source.span).ends_with(filter);
         let add = |slot: &RuleSlot| match library.rule(slot)? {
-            rule if rule.name.contains(filter) => self.add(library, &slot.entry, &rule),
+            rule if rule.name.contains(filter) || is_in_file(slot) => {
+                self.add(library, &slot.entry, &rule)
+            }
             _ => Ok(()),
         };
         let slots = library.rules.iter().filter(|slot| slot.origin == origin);

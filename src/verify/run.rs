@@ -21,7 +21,7 @@ pub struct VerifyOptions {
     pub rules: Vec<RuleFile>,
     /// `shared`, `amdgpu`, `hexagon` or `nvptx`: whose built-in rules to verify, or to read `rules` with.
     pub target: Option<String>,
-    /// Keeps the instances whose names contain this.
+    /// Keeps the instances whose names contain this, or whose files' names end in it.
     pub filter: String,
     /// How long the solver may work on one instance under one mode.
     pub timeout: Duration,
