@@ -13,7 +13,7 @@ use super::step::{Effect, Step};
 use super::word::Source;
 use crate::isa::Bank;
 use crate::isa::abi::Place;
-use crate::machine::{self, Dependence, Hazard, Inst, Kind, Reg, RegisterFile};
+use crate::machine::{self, Dependence, Hazard, Inst, Kind, Name, Reg, RegisterFile, VReg};
 
 /// How many ready steps are tried for a packet, which keeps a huge block's time linear.
 const WINDOW: usize = 24;
@@ -58,7 +58,20 @@ fn stand_in(step: &Step) -> Inst {
         Effect::Ordered => Kind::Write(anywhere),
         Effect::Call => Kind::Call("".into()),
     };
-    Inst::new(kind, &registers(step.writes()), &registers(step.reads()))
+    let (mut writes, mut reads) = (registers(step.writes()), registers(step.reads()));
+    // A cell of the frame orders its users as a register would.
+    let cells = step.cells.clone().map(|cell| Reg {
+        name: Name::Virtual(VReg::from_u32(cell), 0),
+        bank: Bank::new(0),
+        width: 32,
+    });
+    if step.stores() {
+        &mut writes
+    } else {
+        &mut reads
+    }
+    .extend(cells);
+    Inst::new(kind, &writes, &reads)
 }
 
 /// Whether the later step is expected to need a later packet.

@@ -23,6 +23,8 @@ pub struct Packet {
     writes: u64,
     /// It has a store or a volatile load, which no later load may join.
     ordered: bool,
+    /// The cells that its spills write.
+    spilled: SmallVec<[u32; 4]>,
 }
 
 impl Packet {
@@ -63,17 +65,20 @@ impl Packet {
         };
         self.writes |= step.writes();
         self.ordered |= step.effect == Effect::Ordered;
+        if step.stores() {
+            self.spilled.extend(step.cells.clone());
+        }
         self.words.extend(words);
         true
     }
 
     /// The step's words as they must read to give the same result inside this packet.
     fn adapted(&self, step: &Step) -> Option<Words> {
-        let only_stores = step.words.iter().all(|word| word.unit.stores());
         let keeps_order = match step.effect {
-            Effect::None | Effect::Call | Effect::Exit => true,
+            Effect::None => !self.spilled.iter().any(|cell| step.cells.contains(cell)),
+            Effect::Call | Effect::Exit => true,
             Effect::PlainLoad => !self.ordered,
-            Effect::Ordered => !self.ordered || only_stores,
+            Effect::Ordered => !self.ordered || step.stores(),
         };
         let kept = if step.effect == Effect::Call {
             0

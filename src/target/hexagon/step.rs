@@ -1,5 +1,7 @@
 //! Machine instructions as steps: the words that must share a packet, and how they are ordered.
 
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::frame::Layout;
@@ -30,6 +32,8 @@ pub struct Step {
     pub effect: Effect,
     /// The units that are read by no word: by a callee, or where no condition overwrites them.
     pub keeps: u64,
+    /// The four-byte cells of the frame that a spill or a reload touches. Nothing else does.
+    pub cells: Range<u32>,
 }
 
 impl Step {
@@ -38,6 +42,7 @@ impl Step {
             words: words.into_iter().collect(),
             effect,
             keeps: 0,
+            cells: 0..0,
         }
     }
 
@@ -48,6 +53,10 @@ impl Step {
             _ => Effect::None,
         };
         Self::new([Word::new(line, unit)], effect)
+    }
+
+    pub fn stores(&self) -> bool {
+        self.words.iter().all(|word| word.unit.stores())
     }
 
     pub fn reads(&self) -> u64 {
@@ -77,18 +86,9 @@ impl Translator<'_> {
             Kind::Isa(_) => self.selected(inst),
             Kind::Copy => smallvec![copy(Register::of(inst.defs[0]), source())],
             Kind::Read(place) => {
-                let to = inst.defs[0];
-                let access = self.access(*place, to.width);
-                let mut step = Step::line(&format!("{} = {access}", Register::of(to)), Unit::Load);
-                if !inst.is_plain_load() {
-                    step.effect = Effect::None;
-                }
-                smallvec![step]
+                smallvec![self.access(*place, Register::of(inst.defs[0]), Unit::Load)]
             }
-            Kind::Write(place) => {
-                let access = self.access(*place, u32::from(source().count) * 32);
-                smallvec![Step::line(&format!("{access} = {}", source()), Unit::Store)]
-            }
+            Kind::Write(place) => smallvec![self.access(*place, source(), Unit::Store)],
             Kind::Call(callee) => {
                 let call = Word::new(&format!("call {}{callee}", self.call_marks), Unit::Jump);
                 let mut step = Step::new([call], Effect::Call);
@@ -102,10 +102,23 @@ impl Translator<'_> {
     }
 
     /// Every place holds a whole register or pair.
-    fn access(&self, place: Place, width: u32) -> String {
+    fn access(&self, place: Place, register: Register, unit: Unit) -> Step {
         let (base, offset) = self.layout.address(place);
-        let (name, size) = if width > 32 { ("memd", 8) } else { ("memw", 4) };
-        format!("{name}({base}+{})", spell::memory_offset(offset, size))
+        let (name, size) = if register.count == 2 {
+            ("memd", 8)
+        } else {
+            ("memw", 4)
+        };
+        let memory = format!("{name}({base}+{})", spell::memory_offset(offset, size));
+        let line = match unit {
+            Unit::Store => format!("{memory} = {register}"),
+            _ => format!("{register} = {memory}"),
+        };
+        let mut step = Step::new([Word::new(&line, unit)], Effect::None);
+        if let Place::Frame { offset } = place {
+            step.cells = offset / 4..(offset + size) / 4;
+        }
+        step
     }
 
     fn selected(&self, inst: &Inst) -> SmallVec<[Step; 1]> {
