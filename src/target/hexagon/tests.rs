@@ -103,8 +103,9 @@ impl Trial {
             let ty = variable_type(&form.pattern, spec.ty)?;
             let mut word = draw(random, form, ty)?;
             // A longer shift may give any value.
-            if &*spec.name == "n" && form.guards.is_empty() {
-                word = Word::new(ty.bits(), word.bits() % u64::from(ty.bits()));
+            if matches!(&*spec.name, "n" | "counts") && form.guards.is_empty() {
+                let longest = ty.splat(u64::from(ty.lane.bits() - 1));
+                word = Word::new(ty.bits(), word.bits() & longest);
             }
             let (width, bits) = (ty.bits(), word.bits());
             let value = match form.carrier {
