@@ -1,13 +1,16 @@
 //! Reads Hexagon's packets. The words of one all read before any writes, except through `.new`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Flow, MEMORY, Term};
+use crate::isa::abi::Place;
+use crate::machine::{Function, Inst, Kind};
 
 const CHOICE: &str = "if";
 
-pub fn read(flow: &mut Flow, lines: &[&str]) {
+pub fn read(flow: &mut Flow, lines: &[&str], code: &Function) {
     let arguments = first_stack_argument(lines);
+    let spills = &code.insts().filter_map(spill_offset).collect();
     for packet in lines.split_inclusive(|line| *line == "}" || line.ends_with(':')) {
         match packet {
             [.., label] if label.ends_with(':') => flow.enter(label),
@@ -19,12 +22,22 @@ pub fn read(flow: &mut Flow, lines: &[&str]) {
                 Packet {
                     flow,
                     arguments,
+                    spills,
                     writes: BTreeMap::new(),
                 }
                 .run(&packet[start..packet.len() - 1]);
             }
             _ => {}
         }
+    }
+}
+
+fn spill_offset(inst: &Inst) -> Option<i64> {
+    match inst.kind {
+        Kind::Read(Place::Frame { offset }) | Kind::Write(Place::Frame { offset }) => {
+            Some(offset.into())
+        }
+        _ => None,
     }
 }
 
@@ -83,6 +96,8 @@ type Condition = Option<(Term, bool)>;
 struct Packet<'a, 'b> {
     flow: &'a mut Flow<'b>,
     arguments: (&'static str, i64),
+    /// Where the frame holds spills, which no other access reaches.
+    spills: &'a BTreeSet<i64>,
     /// What each cell will hold, and whether it is written under no condition.
     writes: BTreeMap<String, (Term, bool)>,
 }
@@ -134,7 +149,10 @@ impl Packet<'_, '_> {
             return;
         };
         let (name, accumulation) = left.split_once(' ').unwrap_or((left, ""));
-        let Some(targets) = cells(name) else {
+        // `sfrecipa` has two results.
+        let results: Option<Vec<_>> = name.split(',').map(cells).collect();
+        let results = results.map(|results| results.concat());
+        let Some(targets) = results.or_else(|| self.spill_cells(name)) else {
             // Two stores of a packet happen in the order of the text.
             let args = vec![self.value(body), self.pending(MEMORY)];
             let stored = self.flow.apply("store", args);
@@ -144,7 +162,11 @@ impl Packet<'_, '_> {
             let result = self.value(body);
             return self.assign(condition, &targets, result);
         }
-        if let Some(sources) = cells(right) {
+        if let Some(source) = right.strip_suffix(".new") {
+            let term = self.pending(source);
+            return self.assign(condition, &targets, term);
+        }
+        if let Some(sources) = cells(right).or_else(|| self.spill_cells(right)) {
             for (target, source) in targets.iter().zip(&sources) {
                 let term = match target.starts_with('p') == source.starts_with('p') {
                     true => self.flow.read(source),
@@ -179,6 +201,15 @@ impl Packet<'_, '_> {
         }
         let memory = self.flow.read(MEMORY);
         self.flow.apply("load", vec![value, memory])
+    }
+
+    /// The cells that a spill or a reload touches, the lowest first.
+    fn spill_cells(&self, access: &str) -> Option<Vec<String>> {
+        let (name, offset) = access.strip_suffix(')')?.split_once("(r29+")?;
+        let offset = number(offset).filter(|offset| self.spills.contains(offset))?;
+        let count = if name == "memd" { 2 } else { 1 };
+        let cell = |index: i64| format!("frame+{}", offset + 4 * index);
+        Some((0..count).map(cell).collect())
     }
 
     fn is_stack_argument(&self, access: &str) -> bool {

@@ -117,7 +117,7 @@ impl Subject<'_> {
                 .filter(|line| line.ends_with(':') || !line.starts_with('.'))
                 .collect();
             match self.job.target.family.name {
-                "hexagon" => hexagon::read(&mut flow, &code),
+                "hexagon" => hexagon::read(&mut flow, &code, &self.code),
                 "amdgpu" => amdgpu::read(&mut flow, &code, &self.signature),
                 other => unreachable!("{other} has no passes that regroup lines"),
             }
