@@ -16,7 +16,7 @@ use crate::error::Span;
 use crate::ir::Module;
 use crate::isa::{Bank, Carrier, Encoding, Form, Isa, Selectable};
 use crate::machine::{Function, Inst, Kind, Operand, Reg, Value};
-use crate::meaning::{self, Choices, Concrete, Mode, Ty, Word, mask};
+use crate::meaning::{self, Choices, Concrete, Mode, Op, Ty, Word, mask};
 use crate::rules::{Expr, Guard, Head};
 use crate::verify::inputs;
 
@@ -39,6 +39,21 @@ fn evaluate(expr: &Expr, variables: &[Word], domain: &mut Concrete) -> Word {
         }
         _ => panic!("{expr:?} is no computable meaning"),
     }
+}
+
+/// Whether the meaning shifts by a whole width or more, which may give any value.
+fn shifts_too_far(meaning: &Expr, variables: &[Word]) -> bool {
+    let mut found = false;
+    meaning.walk(&mut |part| {
+        if let Expr::Apply(Head::Op(operator), args) = part
+            && matches!(operator.op, Op::Shl | Op::LShr | Op::AShr)
+        {
+            let counts = evaluate(&args[1], variables, &mut Concrete::default()).bits();
+            let width = u64::from(operator.ty.lane.bits());
+            found |= operator.ty.split(counts).any(|count| count >= width);
+        }
+    });
+    found
 }
 
 /// The type of a form's variable, when the whole operand has type `ty`.
@@ -102,7 +117,7 @@ impl Trial {
             let form = random.choose(forms)?;
             let ty = variable_type(&form.pattern, spec.ty)?;
             let mut word = draw(random, form, ty)?;
-            // A longer shift may give any value.
+            // Few random counts would be in range.
             if matches!(&*spec.name, "n" | "counts") && form.guards.is_empty() {
                 let longest = ty.splat(u64::from(ty.lane.bits() - 1));
                 word = Word::new(ty.bits(), word.bits() & longest);
@@ -127,6 +142,9 @@ impl Trial {
                 &mut Concrete::default(),
             ));
             trial.inst.operands.push(Operand { value, form });
+        }
+        if shifts_too_far(instruction.meaning.as_ref()?, &trial.values) {
+            return None;
         }
         // The result may share a register with an operand, unless it is written early.
         let any_operand = || inputs::below(random, RESULT_UNIT as usize / 2 + 1);
