@@ -15,7 +15,7 @@ pub struct Arguments {
     /// Rule files to verify on top of the built-in rules; without any, the built-in rules
     #[arg(value_name = "RULES")]
     files: Vec<PathBuf>,
-    /// Only the rules of this target, or of none: amdgpu, hexagon, nvptx or shared
+    /// Only the rules of this target, or of none: amdgpu, hexagon, nvptx or shared; or only the facts
     #[arg(long, value_name = "TARGET")]
     target: Option<String>,
     /// Only the instances whose names contain this, or whose files' names end in it

@@ -8,7 +8,7 @@ use crate::meaning::{Format, Lane, Mode, Op, Operator, Shape, Ty, class};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Known<W> {
     pub ints: Ints<W>,
-    /// True of every lane, when the value is read as floats of this format. It is tidy.
+    /// True of every lane, when the value is read as floats of this format.
     pub floats: Option<Floats<W>>,
 }
 
@@ -29,23 +29,29 @@ fn pack<W: Word>(lanes: impl Iterator<Item = Ints<W>>) -> Ints<W> {
 impl<W: Word> Known<W> {
     #[inline]
     pub fn of_ints(ints: Ints<W>) -> Self {
-        Self {
-            ints: ints.tidy(),
-            floats: None,
-        }
+        Self { ints, floats: None }
     }
 
     /// A value of `width` bits with such floats in every lane.
     pub fn of_floats(width: u32, floats: Floats<W>) -> Self {
-        let ints = Ints::unknown(floats.classes.constant(width, 0));
-        Self::of_both(ints, floats)
+        Self {
+            ints: Ints::unknown(floats.classes.constant(width, 0)),
+            floats: Some(floats),
+        }
     }
 
-    fn of_both(ints: Ints<W>, floats: Floats<W>) -> Self {
-        let floats = floats.tidy();
-        let (lane, count) = (floats.to_ints().tidy(), ints.width() / floats.format.bits());
+    /// The same values, with both readings tidy and the integers sharpened by the floats.
+    #[inline]
+    pub fn tidy(self) -> Self {
+        let Some(floats) = self.floats.map(Floats::tidy) else {
+            return Self::of_ints(self.ints.tidy());
+        };
+        let (lane, count) = (
+            floats.to_ints().tidy(),
+            self.ints.width() / floats.format.bits(),
+        );
         Self {
-            ints: ints.meet(pack((0..count).map(|_| lane))).tidy(),
+            ints: self.ints.meet(pack((0..count).map(|_| lane))).tidy(),
             floats: Some(floats),
         }
     }
@@ -55,7 +61,7 @@ impl<W: Word> Known<W> {
         self.floats.map(|floats| floats.format)
     }
 
-    /// What holds of every lane, when the value is read as floats of `format`. It is tidy.
+    /// What holds of every lane, when the value is read as floats of `format`.
     pub fn as_floats(self, format: Format) -> Floats<W> {
         match self.floats {
             Some(floats) if floats.format == format => floats,
@@ -83,13 +89,12 @@ impl<W: Word> Known<W> {
         }
     }
 
-    /// The same values, with each view sharpened by the others.
-    pub fn tidy(self) -> Self {
-        match self.floats {
-            Some(floats) => {
-                Self::of_both(self.ints, floats.meet(self.bits_as_floats(floats.format)))
-            }
-            None => Self::of_ints(self.ints),
+    /// The same values, with the floats sharpened by the integers.
+    pub fn heed_bits(self) -> Self {
+        let sharpen = |floats: Floats<W>| floats.meet(self.bits_as_floats(floats.format));
+        Self {
+            floats: self.floats.map(sharpen),
+            ..self
         }
     }
 
@@ -112,13 +117,14 @@ impl<W: Word> Known<W> {
 }
 
 /// What holds of every result that the meaning of a computable operator allows.
+/// The operands are tidy, and the result is not yet.
 pub fn transfer<W: Word>(mode: Mode, operator: Operator, args: &[Known<W>]) -> Known<W> {
     if let (Lane::Int(_), Lane::Int(_)) = (operator.ty.lane, operator.from.lane) {
         let ints: SmallVec<[_; 3]> = args.iter().map(|arg| arg.ints).collect();
         let ints = on_ints(operator, &ints);
-        return match moved_floats(operator, args) {
-            Some(floats) => Known::of_both(ints, floats),
-            None => Known::of_ints(ints),
+        return Known {
+            ints,
+            floats: moved_floats(operator, args),
         };
     }
     let Operator { op, ty, from } = operator;
@@ -217,5 +223,8 @@ fn set_signs<W: Word>(
     };
     let merge = |rest: W, sign: W| (rest & !signs) | (sign & signs);
     let ints = Ints::of_bits(merge(a.zeros, source.zeros), merge(a.ones, source.ones));
-    Known::of_both(ints, floats)
+    Known {
+        ints,
+        floats: Some(floats),
+    }
 }

@@ -19,12 +19,12 @@ use smallvec::SmallVec;
 
 use crate::meaning::{self, Mode, Op, Operator, Ty, class, mask, sign_extend};
 use crate::rules::{Expr, Head};
-use floats::{CLASS_COUNT, Floats, rank};
-use ints::Ints;
-use known::Known;
-use range::Range;
+pub use floats::{CLASS_COUNT, Floats, rank};
+pub use ints::Ints;
+pub use known::{Known, transfer as transfer_known};
+pub use range::Range;
 pub(crate) use word::word_operators;
-use word::{Plain, Word};
+pub use word::{Plain, Word};
 
 /// What is known of one value of up to 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +53,7 @@ impl Facts {
         match ty.format() {
             Some(format) if format.bits() > 8 && allowed & class::ALL != 0 => {
                 let floats = Floats::of_classes(Plain::new(1, 0), format, allowed);
-                Self::store(Known::of_floats(ty.bits(), floats))
+                Self::store(Known::of_floats(ty.bits(), floats).tidy())
             }
             _ => Self::unknown(ty.bits()),
         }
@@ -97,7 +97,7 @@ impl Facts {
         if both == a || both == b {
             return Some(Self::store(both));
         }
-        let tidy = both.tidy();
+        let tidy = both.heed_bits().tidy();
         (!tidy.is_empty().holds()).then(|| Self::store(tidy))
     }
 
@@ -107,7 +107,7 @@ impl Facts {
 
     #[inline]
     fn of_ints(ints: Ints<Plain>) -> Self {
-        Self::store(Known { ints, floats: None })
+        Self::store(Known::of_ints(ints))
     }
 
     #[inline]
@@ -161,7 +161,7 @@ pub fn transfer(mode: Mode, operator: Operator, args: &[&Facts]) -> Facts {
         return Facts::constant(width, bits);
     }
     let args: SmallVec<[_; 3]> = args.iter().map(|arg| arg.load()).collect();
-    Facts::store(known::transfer(mode, operator, &args))
+    Facts::store(transfer_known(mode, operator, &args).tidy())
 }
 
 fn extending_load(op: Op, width: u32) -> Facts {

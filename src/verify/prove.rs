@@ -92,7 +92,7 @@ impl Prover {
         })
     }
 
-    fn with_solver<T>(&self, work: impl FnOnce(&mut Solver, Instant) -> T) -> T {
+    pub fn with_solver<T>(&self, work: impl FnOnce(&mut Solver, Instant) -> T) -> T {
         let idle = || self.idle.lock().expect("no thread panics here");
         let mut solver = idle().pop().unwrap_or_default();
         let outcome = work(&mut solver, Instant::now() + self.timeout);

@@ -6,12 +6,16 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::claim::{Catalog, Instance};
+use super::facts;
 use super::prove::{Proof, Prover};
 use super::trial::{Trial, try_claim};
 use crate::error::{Error, Fault};
 use crate::isa::{Library, Origin};
 use crate::options::RuleFile;
 use crate::target::{FAMILIES, Family, SHARED_RULES};
+
+/// Stands in the place of a target for the transfer functions of the facts.
+const FACTS: &str = "facts";
 
 /// What to verify.
 #[derive(Clone, Debug)]
@@ -20,6 +24,7 @@ pub struct VerifyOptions {
     /// Files to verify on top of the built-in rules. With none, the built-in rules are verified.
     pub rules: Vec<RuleFile>,
     /// `shared`, `amdgpu`, `hexagon` or `nvptx`: whose built-in rules to verify, or to read `rules` with.
+    /// `facts` verifies the facts behind the guards at every type, and not just at the narrow ones.
     pub target: Option<String>,
     /// Keeps the instances whose names contain this, or whose files' names end in it.
     pub filter: String,
@@ -76,6 +81,13 @@ pub fn verify(
         }
         homes.resize(catalog.instances.len(), library);
     }
+    let mut steps = facts::steps();
+    steps.retain(|step| match options.target.as_deref() {
+        _ if !options.rules.is_empty() || !step.to_string().contains(&options.filter) => false,
+        Some(target) => target == FACTS,
+        None => step.is_quick(),
+    });
+    let total = homes.len() + steps.len();
     let judge = Judge {
         prover: Prover::new(options.timeout).map_err(|fault| fault.locate("", ""))?,
         trials: catalog.claims.iter().map(|_| OnceLock::new()).collect(),
@@ -90,11 +102,23 @@ pub fn verify(
             place: library.files.place(instance.span),
             verdict: verdict.unwrap_or_else(|fault| Verdict::Wrong(library.locate(fault))),
         };
-        progress(&finding, homes.len());
+        progress(&finding, total);
         finding
     };
     let instances = catalog.instances.par_iter().zip(&homes).with_max_len(1);
-    Ok(instances.map(finding).collect())
+    let steps = steps.par_iter().with_max_len(1).map(|step| {
+        let start = Instant::now();
+        let verdict = step.verdict(&judge.prover);
+        let finding = Finding {
+            rule: step.to_string(),
+            place: "src/facts".into(),
+            verdict,
+            time: start.elapsed(),
+        };
+        progress(&finding, total);
+        finding
+    });
+    Ok(instances.map(finding).chain(steps).collect())
 }
 
 /// Each library to read, and which of its rules to verify.
@@ -104,10 +128,10 @@ fn libraries(options: &VerifyOptions) -> Result<Vec<(Arc<Library>, Origin)>, Err
     if let Some(target) = &options.target {
         let names: Vec<&str> = families.iter().map(|&family| name(family)).collect();
         families.retain(|&family| name(family) == target);
-        if families.is_empty() {
+        if families.is_empty() && target != FACTS {
             let fault = Fault::usage(format!("unknown target `{target}`"));
             return Err(fault
-                .with_help(format!("name one of {}", names.join(", ")))
+                .with_help(format!("name one of {}, {FACTS}", names.join(", ")))
                 .locate("", ""));
         }
     }

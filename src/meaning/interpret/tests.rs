@@ -199,10 +199,19 @@ fn loops_switches_and_calls_run() {
         "10 -> 55",
         "0 -> `unreachable`",
         "poison -> a branch on poison",
-        "-1 -> takes over",
         "-2 -> calls nest",
     ];
     assert_runs(source, &cases);
+
+    // Each scalar is a step, so a long vector reaches the limit soon.
+    let endless = "define void @f(i1 %a) {
+        entry:
+          br label %loop
+        loop:
+          %v = phi <60000 x i8> [ poison, %entry ], [ %v, %loop ]
+          br label %loop
+        }";
+    assert_runs(endless, &["true -> takes over"]);
 }
 
 #[test]

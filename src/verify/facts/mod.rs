@@ -1,12 +1,166 @@
-//! Shows that the facts' transfer functions are sound, since guards rest on them.
+//! Shows that the facts are sound, since guards rest on them.
+//!
+//! The compiler reads operands as floats, applies a transfer function, tidies the result and meets it
+//! with what it knew. Each [`Step`] is proved on its own, by running its code on solver terms.
 
+mod order;
+mod proof;
+mod term;
 mod trial;
 
-use crate::meaning::{Mode, Op, Operator, Ty};
+use std::fmt;
+
+use quickcheck::Gen;
+
+use super::Verdict;
+use super::prove::Prover;
+use crate::error::{ErrorKind, Fault};
+use crate::meaning::{Format, Mode, Op, Operator, Shape, Ty};
+
+const TRIAL_ROUNDS: usize = 50;
+const TYPES: &str = "i1 i8 i16 i32 i64 v2i16 f16 f32 f64 v2f16 e4m3 e5m2 e4m3fnuz e5m2fnuz";
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Transfer(Operator),
+    /// The transfer function of an operator on plain bits, when they are floats of this format.
+    Move(Operator, Format),
+    /// From facts about bits to facts about floats.
+    Read(Ty),
+    Tidy(Ty),
+    Meet(Ty),
+}
+
+pub fn steps() -> Vec<Step> {
+    let mut steps = Vec::new();
+    for ty in types(TYPES).filter(|ty| ty.format().is_none_or(|format| format.bits() > 8)) {
+        let Some(format) = ty.format() else {
+            steps.extend(
+                [Step::Tidy(ty), Step::Meet(ty)]
+                    .into_iter()
+                    .filter(|_| ty.lanes == 1),
+            );
+            continue;
+        };
+        steps.extend([Step::Read(ty), Step::Meet(ty)]);
+        steps.extend((ty.lanes == 1).then_some(Step::Tidy(ty)));
+        let mut moves = [Op::Freeze, Op::Either, Op::Select]
+            .map(|op| Operator::new(op, ty))
+            .to_vec();
+        if ty.bits() < 64 {
+            let pair = Ty::int(2 * ty.bits());
+            let low = Operator::convert(Op::Trunc, ty, pair);
+            moves.extend([
+                low,
+                Operator::new(Op::High, ty),
+                Operator::new(Op::Concat, pair),
+            ]);
+        }
+        steps.extend(
+            moves
+                .into_iter()
+                .map(|operator| Step::Move(operator, format)),
+        );
+    }
+    // Float facts speak of every lane at once, so arithmetic on a vector is the same step as on one lane.
+    let repeats_a_lane = |operator: &Operator| {
+        let Operator { op, ty, .. } = *operator;
+        ty.lanes > 1 && matches!(op.shape(), Shape::Float(_)) && !op.is_float_move()
+    };
+    steps.extend(
+        operators(TYPES)
+            .into_iter()
+            .filter(|operator| !repeats_a_lane(operator))
+            .map(Step::Transfer),
+    );
+    // Products are hard for a solver, so they also get a width at which it is sure to finish.
+    let narrow = operators("i5")
+        .into_iter()
+        .filter(|operator| multiplies(operator.op));
+    steps.extend(narrow.map(Step::Transfer));
+    steps
+}
+
+fn multiplies(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Mul | UMulHigh | SMulHigh | UDiv | SDiv | URem | SRem)
+}
+
+impl Step {
+    /// Whether the step is among those that take about a second. They run all the same code, at narrow types.
+    pub fn is_quick(self) -> bool {
+        let is_narrow = |ty: Ty| ty.bits() <= 16;
+        match self {
+            Self::Transfer(Operator { op, ty, .. }) if multiplies(op) => ty.bits() < 8,
+            Self::Transfer(Operator {
+                op: Op::FMulAdd, ..
+            }) => false,
+            Self::Transfer(Operator {
+                op: Op::FpExt | Op::FpTrunc | Op::FpTruncStochastic,
+                ty,
+                from,
+            }) => is_narrow(ty) || is_narrow(from),
+            Self::Transfer(Operator { ty, from, .. }) => is_narrow(ty) && is_narrow(from),
+            Self::Move(_, format) => format == Format::F16,
+            Self::Read(ty) | Self::Tidy(ty) | Self::Meet(ty) => is_narrow(ty),
+        }
+    }
+
+    pub fn verdict(self, prover: &Prover) -> Verdict {
+        self.check(prover).unwrap_or_else(|cause| {
+            let mut fault = Fault::usage(format!("{self} is wrong: {cause}"));
+            fault.kind = ErrorKind::Malformed;
+            Verdict::Wrong(fault.locate("", ""))
+        })
+    }
+
+    fn check(self, prover: &Prover) -> Result<Verdict, String> {
+        let mut groups = vec![vec![Mode::default()]];
+        if let Self::Transfer(operator) = self {
+            let mut random = Gen::from_size_and_seed(16, 0);
+            for mode in modes(operator) {
+                trial::try_operator(&mut random, mode, operator, TRIAL_ROUNDS)?;
+            }
+            groups = mode_groups(operator);
+        }
+        for modes in groups {
+            let outcome =
+                prover.with_solver(|solver, deadline| proof::prove(self, &modes, solver, deadline));
+            match outcome {
+                Ok(true) => {}
+                Ok(false) => return Ok(Verdict::Tested),
+                Err(values) => {
+                    return Err(format!(
+                        "it leaves out the last of these hexadecimal values: {values:x?}"
+                    ));
+                }
+            }
+        }
+        Ok(Verdict::Proved)
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Transfer(operator) => write!(out, "facts-of-{operator}"),
+            Self::Move(operator, format) => {
+                write!(out, "facts-of-{operator} [{}]", Ty::float(format))
+            }
+            Self::Read(ty) => write!(out, "facts-read [{ty}]"),
+            Self::Tidy(ty) => write!(out, "facts-tidy [{ty}]"),
+            Self::Meet(ty) => write!(out, "facts-meet [{ty}]"),
+        }
+    }
+}
+
+fn types(names: &str) -> impl Iterator<Item = Ty> {
+    names.split(' ').filter_map(Ty::parse)
+}
 
 /// Every computable operator at these types.
-fn operators(types: &str) -> Vec<Operator> {
-    let types: Vec<Ty> = types.split(' ').filter_map(Ty::parse).collect();
+fn operators(names: &str) -> Vec<Operator> {
+    let types: Vec<Ty> = types(names).collect();
     let mut all = Vec::new();
     for &op in Op::ALL.iter().filter(|op| op.is_computable()) {
         for &ty in &types {
@@ -57,4 +211,17 @@ fn modes(operator: Operator) -> Vec<Mode> {
         modes.extend(modes.clone().into_iter().map(switch));
     }
     modes
+}
+
+/// Modes that round the same operands share most of a proof, so they are proved together.
+fn mode_groups(operator: Operator) -> Vec<Vec<Mode>> {
+    let modes = modes(operator);
+    if operator.op.converts() {
+        return vec![modes];
+    }
+    let flushes = |mode: &Mode| (mode.flush_f32, mode.flush_f16_f64);
+    modes
+        .chunk_by(|a, b| flushes(a) == flushes(b))
+        .map(<[Mode]>::to_vec)
+        .collect()
 }

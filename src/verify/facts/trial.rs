@@ -136,7 +136,7 @@ mod tests {
         f16 f32 f64 v2f16 v2f32 e4m3 e5m2 e4m3fnuz e5m2fnuz";
 
     fn rounds() -> usize {
-        std::env::var("EOPT_ROUNDS").map_or(300, |text| text.parse().expect("a number of rounds"))
+        std::env::var("EOPT_ROUNDS").map_or(100, |text| text.parse().expect("a number of rounds"))
     }
 
     #[test]

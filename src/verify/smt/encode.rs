@@ -1,6 +1,6 @@
 //! Turns a goal into a script, with more or less of its arithmetic spelled out.
 
-use super::axioms::{self, Call};
+use super::axioms;
 use super::conversions::{circuit, has_circuit};
 use super::formula::{Formula, Kind, Substitution, Value};
 use super::print::definitions;
@@ -44,19 +44,10 @@ pub fn details(formula: &Formula, goal: Value) -> Vec<Detail> {
 
 /// The goal and the axioms. Beside circuits, they spare the solver from matching two copies of one.
 pub fn with_axioms(formula: &mut Formula, goal: Value) -> Value {
-    let (mut calls, mut products) = (Vec::new(), Vec::new());
+    let (calls, mut products) = (formula.calls(goal), Vec::new());
     for result in formula.parts(goal, &Substitution::default()) {
         let node = &formula.nodes[result];
         match node.kind {
-            Kind::Float(op, format) => {
-                let args = node.args.to_vec();
-                calls.push(Call {
-                    op,
-                    format,
-                    args,
-                    result,
-                });
-            }
             Kind::Bits(op) if detail_of(formula, result) != Some(Detail::Logic) => {
                 let args = [node.args[0], node.args[1]];
                 products.push(Product { op, args, result });

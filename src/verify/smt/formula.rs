@@ -4,6 +4,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::axioms::Call;
 use crate::meaning::{BitOp, Concrete, Domain, FloatOp, Format, Word};
 
 /// A term. Its operands have lower numbers.
@@ -113,6 +114,27 @@ impl Formula {
         let mut parts = self.parts(root, &Substitution::default());
         parts.retain(|&part| self.nodes[part].kind == Kind::Variable);
         parts
+    }
+
+    /// The float operations that `root` is made of.
+    pub fn calls(&self, root: Value) -> Vec<Call<Value>> {
+        let call = |result: Value| match &self.nodes[result] {
+            Node {
+                kind: Kind::Float(op, format),
+                args,
+                ..
+            } => Some(Call {
+                op: *op,
+                format: *format,
+                args: args.to_vec(),
+                result,
+            }),
+            _ => None,
+        };
+        self.parts(root, &Substitution::default())
+            .into_iter()
+            .filter_map(call)
+            .collect()
     }
 
     pub(super) fn substitute(&mut self, root: Value, substitution: &Substitution) -> Value {

@@ -13,6 +13,7 @@ mod products;
 mod solver;
 mod witness;
 
+pub use axioms::Call;
 pub use formula::{Formula, Model, Value};
 pub use inclusion::Inclusion;
 pub use solver::{Answer, Solver};

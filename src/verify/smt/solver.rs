@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-use super::encode::{Script, details, script, with_axioms};
+use super::encode::{Detail, Script, details, script, with_axioms};
 use super::formula::{Formula, Model, Value};
 use crate::error::{Fault, Result};
 
@@ -138,6 +138,24 @@ impl Solver {
             }
         }
         Answer::Unknown
+    }
+
+    /// Whether `goal` is impossible with bit vectors read as integers, which suits orders of sums and products.
+    pub fn rules_out_as_integers(
+        &mut self,
+        formula: &mut Formula,
+        goal: Value,
+        deadline: Instant,
+    ) -> bool {
+        let script = Script {
+            tactic: "(then simplify (using-params smt :bv.solver 2))",
+            ..script(formula, goal, Detail::Arithmetic)
+        };
+        let answer = self.query(script, deadline);
+        if answer.is_none() {
+            self.process = None;
+        }
+        matches!(answer, Some(Answer::Impossible))
     }
 
     /// `None` if the solver ran out of time, stopped or complained.
