@@ -23,6 +23,9 @@ pub struct Arguments {
     /// How hard to search: 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level)]
     level: Level,
+    /// A file of rules to use beside the built-in ones; may be repeated
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -31,6 +34,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let input = files::read(&arguments.file)?;
     let mut options = arguments.target.into_options();
     options.level = arguments.level;
+    options.rules = files::read_rules(&arguments.rules)?;
     let functions = eopt::check(&input.name, &input.text, &options, arguments.timeout)?;
 
     let mut text = String::new();

@@ -92,6 +92,18 @@ impl Expr {
             .saturating_add(1)
     }
 
+    /// The type of the first variable, when the whole expression has type `ty`.
+    pub fn variable_type(&self, ty: Ty) -> Option<Ty> {
+        match self {
+            Self::Var(_) => Some(ty),
+            Self::Apply(Head::Op(operator), args) => {
+                let mut typed = args.iter().zip(operator.operands());
+                typed.find_map(|(arg, ty)| arg.variable_type(ty))
+            }
+            _ => None,
+        }
+    }
+
     pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
         visit(self);
         if let Self::Apply(_, args) = self {

@@ -56,18 +56,6 @@ fn shifts_too_far(meaning: &Expr, variables: &[Word]) -> bool {
     found
 }
 
-/// The type of a form's variable, when the whole operand has type `ty`.
-fn variable_type(pattern: &Expr, ty: Ty) -> Option<Ty> {
-    match pattern {
-        Expr::Var(_) => Some(ty),
-        Expr::Apply(Head::Op(operator), args) => {
-            let mut typed = args.iter().zip(operator.operands());
-            typed.find_map(|(arg, ty)| variable_type(arg, ty))
-        }
-        _ => None,
-    }
-}
-
 /// A value of the form's variable that meets its guards.
 fn draw(random: &mut Gen, form: &Form, ty: Ty) -> Option<Word> {
     let holds = |word: &Word| {
@@ -115,7 +103,7 @@ impl Trial {
         for (index, (spec, forms)) in (0..).zip(instruction.operands.iter().zip(&selectable.forms))
         {
             let form = random.choose(forms)?;
-            let ty = variable_type(&form.pattern, spec.ty)?;
+            let ty = form.pattern.variable_type(spec.ty)?;
             let mut word = draw(random, form, ty)?;
             // Few random counts would be in range.
             if matches!(&*spec.name, "n" | "counts") && form.guards.is_empty() {

@@ -9,7 +9,7 @@ use super::subject::Subject;
 use crate::isa::{Encoding, Instruction};
 use crate::machine::{Inst, Kind, Operand, Reg, Value};
 use crate::meaning::interpret::{Settle, Stop};
-use crate::meaning::{Op, Operator, Shape, apply};
+use crate::meaning::{Op, Operator, Shape, Ty, apply};
 use crate::rules::{Expr, Guard, Head};
 
 impl<D: Settle> Machine<'_, D> {
@@ -61,7 +61,7 @@ impl<D: Settle> Machine<'_, D> {
             if let Value::Reg(reg) = &mut operand.value {
                 reg.name = result[0].name;
             }
-            self.operand(&operand, instruction.operands[index].ty.bits())
+            self.operand(&operand, instruction.operands[index].ty)
         });
         if instruction.writes_early {
             self.destroy(result);
@@ -72,7 +72,7 @@ impl<D: Settle> Machine<'_, D> {
         {
             args.push(match tied.take_if(|_| instruction.tied == Some(index)) {
                 Some(value) => value,
-                None => self.operand(operand, spec.ty.bits())?,
+                None => self.operand(operand, spec.ty)?,
             });
         }
         let value = self.meaning(instruction, &args)?;
@@ -130,12 +130,16 @@ impl<D: Settle> Machine<'_, D> {
     }
 
     /// The operand under its form. Where the form's guards fail, that is any value.
-    fn operand(&mut self, operand: &Operand, width: u32) -> Result<D::Value, Stop> {
+    fn operand(&mut self, operand: &Operand, ty: Ty) -> Result<D::Value, Stop> {
         let form = operand
             .form
             .as_ref()
             .expect("a selected operand has a form");
-        let inner = variable_width(&form.pattern, width).expect("a form has a variable");
+        let inner = form
+            .pattern
+            .variable_type(ty)
+            .expect("a form has a variable")
+            .bits();
         let carrier = match operand.value {
             Value::Reg(reg) => self.read(Reg {
                 width: inner,
@@ -145,7 +149,7 @@ impl<D: Settle> Machine<'_, D> {
             Value::Symbol(id) => self.d.constant(inner, self.outside.address_of(id)),
             Value::Frame(offset) => self.d.constant(inner, self.frame + u64::from(offset)),
         };
-        let mut value = self.evaluate(&form.pattern, width, &[carrier])?;
+        let mut value = self.evaluate(&form.pattern, ty.bits(), &[carrier])?;
         for guard in &form.guards {
             let Guard::Holds(test) = guard else { continue };
             let holds = self.evaluate(test, 1, &[carrier])?;
@@ -193,15 +197,5 @@ impl<D: Settle> Machine<'_, D> {
         };
         let loaded = self.load(address, size);
         Ok(self.d.extend(loaded, width, signed))
-    }
-}
-
-/// The width of the first variable in a pattern of this width.
-fn variable_width(pattern: &Expr, width: u32) -> Option<u32> {
-    match pattern {
-        Expr::Var(_) => Some(width),
-        Expr::Apply(Head::Op(operator), operands) => (operands.iter().zip(operator.operands()))
-            .find_map(|(operand, ty)| variable_width(operand, ty.bits())),
-        _ => None,
     }
 }

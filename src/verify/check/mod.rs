@@ -135,14 +135,16 @@ impl Subject<'_> {
             None => "no proof was asked for",
             Some(Proof::Found) => return Ok(Checked::Proved),
             Some(Proof::Missing(reason)) => reason,
-            Some(Proof::Doubted(sample, behaviour)) => match self.judge(&sample, &behaviour)? {
-                Judgement::Refused(mismatch)
-                    if !self.shows_frame(&sample, MOST_INSTRUCTIONS)? =>
-                {
-                    return wrong(&mismatch);
+            Some(Proof::Doubted(sample, behaviour)) => {
+                match self.judge(&sample, &behaviour, &mut 0)? {
+                    Judgement::Refused(mismatch)
+                        if !self.shows_frame(&sample, MOST_INSTRUCTIONS)? =>
+                    {
+                        return wrong(&mismatch);
+                    }
+                    _ => "the interpreter does not confirm the solver's counterexample",
                 }
-                _ => "the interpreter does not confirm the solver's counterexample",
-            },
+            }
         };
         match self.test(SAMPLES)? {
             Err(mismatch) => wrong(&mismatch),

@@ -11,9 +11,10 @@ use crate::meaning::Word;
 use crate::meaning::interpret::{Interpreter, Scalar, Stop};
 use crate::verify::partial::{Partial, Pattern};
 
-/// The interpreter's steps for one run, and for all the paths through the choices of one sample.
+/// The interpreter's steps: for one run, for all the paths through one sample's choices, and for all samples.
 const MOST_STEPS: u64 = 20_000;
-const MOST_STEPS_IN_ALL: u64 = 60_000;
+const MOST_STEPS_OF_A_SAMPLE: u64 = 60_000;
+const MOST_STEPS_OF_A_TEST: u64 = 1_000_000;
 /// No step of the interpreter stands for more machine instructions than this.
 const FUEL_PER_STEP: u64 = 1000;
 /// Another place for the frame, aligned as strictly.
@@ -36,7 +37,6 @@ pub struct Expectation {
     pub written: BTreeMap<u64, Scalar<Pattern>>,
     /// The bytes that it read.
     pub seen: BTreeSet<u64>,
-    steps: u64,
     has_other_results: bool,
 }
 
@@ -57,22 +57,27 @@ pub enum Judgement {
 impl Subject<'_> {
     /// Tries samples until `wanted` of them count or one fails, and gives the number that counted.
     pub fn test(&self, wanted: usize) -> Result<std::result::Result<usize, Box<Mismatch>>> {
-        let mut agreed = 0;
+        let (mut agreed, mut steps) = (0, 0);
         for sample in Sample::draw(self).take(4 * wanted) {
-            let Some(first) = self.expect(&mut Partial::default(), &sample)? else {
+            if agreed == wanted || steps > MOST_STEPS_OF_A_TEST {
+                break;
+            }
+            let before = steps;
+            let Some(first) = self.expect(&mut Partial::default(), &sample, &mut steps)? else {
                 continue;
             };
-            let fuel = first.steps * FUEL_PER_STEP;
+            let fuel = (steps - before) * FUEL_PER_STEP;
             let behaviour = self.behave(&sample, FRAME, fuel)?;
-            match self.judge(&sample, &behaviour)? {
+            let judgement = match self.meets(&sample, &first, &behaviour) {
+                true => Judgement::Allowed,
+                false => self.judge(&sample, &behaviour, &mut steps)?,
+            };
+            match judgement {
                 Judgement::Allowed => agreed += 1,
                 Judgement::Unsure => {}
                 // The IR's objects lie elsewhere, so the two cannot agree on what shows an address.
                 Judgement::Refused(_) if self.shows_frame(&sample, fuel)? => {}
                 Judgement::Refused(mismatch) => return Ok(Err(mismatch)),
-            }
-            if agreed == wanted {
-                break;
             }
         }
         Ok(Ok(agreed))
@@ -103,15 +108,19 @@ impl Subject<'_> {
     }
 
     /// Follows every choice that the IR leaves, so a refusal is certain.
-    pub fn judge(&self, sample: &Sample, behaviour: &Behaviour) -> Result<Judgement> {
+    pub fn judge(
+        &self,
+        sample: &Sample,
+        behaviour: &Behaviour,
+        steps: &mut u64,
+    ) -> Result<Judgement> {
         let mut domain = Partial::default();
-        let (mut steps, mut first) = (0, None);
-        while let Some(expectation) = self.expect(&mut domain, sample)? {
+        let (most_steps, mut first) = (*steps + MOST_STEPS_OF_A_SAMPLE, None);
+        while let Some(expectation) = self.expect(&mut domain, sample, steps)? {
             if self.meets(sample, &expectation, behaviour) {
                 return Ok(Judgement::Allowed);
             }
-            steps += expectation.steps;
-            if expectation.has_other_results || steps > MOST_STEPS_IN_ALL {
+            if expectation.has_other_results || *steps > most_steps {
                 break;
             }
             let expectation = first.take().unwrap_or(expectation);
@@ -127,8 +136,13 @@ impl Subject<'_> {
         Ok(Judgement::Unsure)
     }
 
-    /// `None` if the behaviour is undefined, or the run too long.
-    fn expect(&self, domain: &mut Partial, sample: &Sample) -> Result<Option<Expectation>> {
+    /// `None` if the behaviour is undefined, or the run too long. Adds to `steps`.
+    fn expect(
+        &self,
+        domain: &mut Partial,
+        sample: &Sample,
+        steps: &mut u64,
+    ) -> Result<Option<Expectation>> {
         let defined = |bits| Scalar::new(bits, Pattern::exact(1, 0));
         let arguments = sample.values(domain, self).into_iter();
         let arguments = arguments
@@ -137,13 +151,14 @@ impl Subject<'_> {
         let (call, mut memory) = (self.call(), Memory::new(sample, self.globals));
         let mut interpreter = Interpreter::new(domain, &call).with_outside(&mut memory);
         interpreter.steps.most = MOST_STEPS;
-        let result = match interpreter.run_on(arguments) {
+        let outcome = interpreter.run_on(arguments);
+        *steps += interpreter.steps.spent.min(MOST_STEPS);
+        let result = match outcome {
             Ok(result) => result,
             Err(Stop::Refused(fault)) if fault.kind != ErrorKind::Limit => return Err(fault),
             Err(_) => return Ok(None),
         };
         Ok(Some(Expectation {
-            steps: interpreter.steps.spent,
             has_other_results: interpreter.has_other_results(),
             result,
             written: memory.written,

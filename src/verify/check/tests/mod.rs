@@ -1,4 +1,6 @@
+mod cases;
 mod faults;
+mod gpu;
 mod operations;
 mod properties;
 mod random;

@@ -109,7 +109,23 @@ impl Writer {
                 let (name, count) = (self.word("fshl fshr"), self.operand(ty));
                 self.call(name, ty, &[a, b, count], "")
             }
-            4 if ty.lane.bits() > 1 => {
+            4 => {
+                let (name, tests) = (
+                    self.word("sadd uadd ssub usub smul umul"),
+                    ty.with(Lane::Int(1)),
+                );
+                let pair = format!("{{ {ty}, {tests} }}");
+                let both = self.hidden(format!(
+                    "call {pair} @llvm.{name}.with.overflow.{suffix}({ty} {a}, {ty} {b})"
+                ));
+                let wraps = self.define(tests, format!("extractvalue {pair} {both}, 1"));
+                let wrapped = self.hidden(format!("extractvalue {pair} {both}, 0"));
+                self.define(
+                    ty,
+                    format!("select {tests} {wraps}, {ty} {b}, {ty} {wrapped}"),
+                )
+            }
+            5 if ty.lane.bits() > 1 => {
                 let name = self.word("scmp ucmp");
                 self.define(
                     ty,
