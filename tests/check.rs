@@ -180,6 +180,21 @@ fn an_address_on_the_stack_is_no_counterexample() {
 }
 
 #[test]
+fn an_index_outside_a_stack_object_is_no_counterexample() {
+    let source = "define i32 @element(i32 %index, i32 %value) {
+      %array = alloca [4 x i32]
+      %at = getelementptr i32, ptr %array, i32 %index
+      store volatile i32 %value, ptr %at
+      %r = load volatile i32, ptr %at
+      ret i32 %r
+    }";
+    for target in ["hexagonv75", "sm_90"] {
+        let outcome = eopt(source, &format!("check --target {target} f.ll"));
+        outcome.says(0, &["tested     element", "an address varies"]);
+    }
+}
+
+#[test]
 fn refuses_what_the_compiler_refuses() {
     eopt(
         "define void @f(...) { ret void }",

@@ -67,8 +67,9 @@ impl<V> Memory<V> {
 }
 
 impl<'a, D: Settle> Interpreter<'a, D> {
-    pub fn with_outside(mut self, outside: &'a mut dyn Outside<D>) -> Self {
-        (self.outside, self.memory.next) = (Some(outside), STACK.start.midpoint(STACK.end));
+    /// The run's own objects lie from `stack` on, which is in [`STACK`].
+    pub fn with_outside(mut self, outside: &'a mut dyn Outside<D>, stack: u64) -> Self {
+        (self.outside, self.memory.next) = (Some(outside), stack);
         self
     }
 

@@ -22,7 +22,7 @@ pub use execute::{Call, Interpreter};
 pub use memory::{Outside, STACK};
 
 /// A lane of a vector, a member of an aggregate, or a whole scalar.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scalar<V> {
     pub bits: V,
     /// One bit. Where it is set, any bits are right.

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::state::{Machine, astray};
+use super::state::{FRAME, Machine, astray};
 use super::subject::Subject;
 use crate::isa::{Encoding, Instruction};
 use crate::machine::{Inst, Kind, Operand, Reg, Value};
@@ -147,7 +147,7 @@ impl<D: Settle> Machine<'_, D> {
             }),
             Value::Constant { bits, .. } => self.d.constant(inner, bits),
             Value::Symbol(id) => self.d.constant(inner, self.outside.address_of(id)),
-            Value::Frame(offset) => self.d.constant(inner, self.frame + u64::from(offset)),
+            Value::Frame(offset) => self.d.constant(inner, FRAME + u64::from(offset)),
         };
         let mut value = self.evaluate(&form.pattern, ty.bits(), &[carrier])?;
         for guard in &form.guards {

@@ -137,9 +137,7 @@ impl Subject<'_> {
             Some(Proof::Missing(reason)) => reason,
             Some(Proof::Doubted(sample, behaviour)) => {
                 match self.judge(&sample, &behaviour, &mut 0)? {
-                    Judgement::Refused(mismatch)
-                        if !self.shows_frame(&sample, MOST_INSTRUCTIONS)? =>
-                    {
+                    Judgement::Refused(mismatch) => {
                         return wrong(&mismatch);
                     }
                     _ => "the interpreter does not confirm the solver's counterexample",
@@ -183,7 +181,7 @@ pub fn run_compiled(call: &Call, options: &Options) -> Result<Vec<u64>> {
         is_first_call: true,
         ..Sample::default()
     };
-    match subject.behave(&sample, state::FRAME, MOST_INSTRUCTIONS)? {
+    match subject.behave(&sample, MOST_INSTRUCTIONS)? {
         Behaviour::Astray(how) => Err(Fault::limit(call.span, how)),
         Behaviour::Returned { result, .. } => {
             let scalars = result.iter().zip(&subject.result);

@@ -11,7 +11,7 @@ use super::paths::{Log, Path, World, each_path};
 use super::sample::Sample;
 use super::state::Machine;
 use super::subject::Subject;
-use super::trial::Behaviour;
+use super::trial::{Behaviour, IR_STACK};
 use crate::meaning::interpret::{Interpreter, Scalar, Stop};
 use crate::meaning::{BitOp, Domain, Word};
 use crate::verify::smt::{Answer, Formula, Inclusion, Model, Solver, Value};
@@ -138,7 +138,7 @@ impl<'a> Attempt<'a> {
                 .collect()
         };
         let mut own_memory = Log::new(self.subject.globals);
-        let mut interpreter = Interpreter::new(path, &call).with_outside(&mut own_memory);
+        let mut interpreter = Interpreter::new(path, &call).with_outside(&mut own_memory, IR_STACK);
         interpreter.steps.most = MOST_STEPS;
         let outcome = interpreter.run_on(self.arguments.iter().map(defined).collect());
         let (expected, result, memory) = match (outcome, ending) {

@@ -13,7 +13,7 @@ use crate::machine::{Name, Reg};
 use crate::meaning::Domain;
 use crate::meaning::interpret::{Outside, STACK, Scalar, Stop};
 
-/// Where the frame and a result in memory lie, unless a run asks for another frame.
+/// Where the frame and a result in memory lie.
 pub const FRAME: u64 = STACK.start + 0x0400_0000;
 pub const RESULT_AREA: u64 = STACK.start;
 
@@ -32,7 +32,6 @@ pub struct Machine<'a, D: Domain> {
     pub outside: &'a mut dyn Outside<D>,
     units: FxHashMap<Name, D::Value>,
     bytes: FxHashMap<(Area, u64), D::Value>,
-    pub frame: u64,
     /// How many more instructions may run.
     pub fuel: u64,
     /// With some, each instruction's result is added.
@@ -47,7 +46,6 @@ impl<'a, D: Domain> Machine<'a, D> {
             outside,
             units: FxHashMap::default(),
             bytes: FxHashMap::default(),
-            frame: FRAME,
             fuel: u64::MAX,
             trace: None,
         }
@@ -128,7 +126,7 @@ impl<'a, D: Domain> Machine<'a, D> {
 
     fn locate(&self, place: Place) -> (Area, u64) {
         match place {
-            Place::Frame { offset } => (Area::Stack, self.frame + u64::from(offset)),
+            Place::Frame { offset } => (Area::Stack, FRAME + u64::from(offset)),
             Place::Argument { offset } => (Area::Arguments, offset.into()),
             Place::Param { index, offset } => (Area::Param(index), offset.into()),
             Place::Result { offset } => (Area::Result, offset.into()),
@@ -179,7 +177,7 @@ impl<'a, D: Domain> Machine<'a, D> {
             signature,
             ..
         } = self.subject;
-        let frame = self.frame..self.frame + u64::from(code.frame.size);
+        let frame = FRAME..FRAME + u64::from(code.frame.size);
         let result_size = signature
             .result_pointer
             .map_or(0, |_| job.target.layout.alloc_size(&job.function.result));

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::dice::Dice;
 use super::sample::{Memory, Sample};
-use super::state::{FRAME, Machine};
+use super::state::Machine;
 use super::subject::Subject;
 use crate::error::{ErrorKind, Fault, Result};
 use crate::meaning::Word;
-use crate::meaning::interpret::{Interpreter, Scalar, Stop};
+use crate::meaning::interpret::{Interpreter, STACK, Scalar, Stop};
 use crate::verify::partial::{Partial, Pattern};
 
 /// The interpreter's steps: for one run, for all the paths through one sample's choices, and for all samples.
@@ -17,11 +17,12 @@ const MOST_STEPS_OF_A_SAMPLE: u64 = 60_000;
 const MOST_STEPS_OF_A_TEST: u64 = 1_000_000;
 /// No step of the interpreter stands for more machine instructions than this.
 const FUEL_PER_STEP: u64 = 1000;
-/// Another place for the frame, aligned as strictly.
-const OTHER_FRAME: u64 = FRAME + 0x0100_0000;
+/// Two places for the IR's stack objects.
+pub const IR_STACK: u64 = STACK.start.midpoint(STACK.end);
+const OTHER_IR_STACK: u64 = IR_STACK + 0x0123_4560;
 
 /// What the machine code did.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub enum Behaviour {
     Returned {
         result: Vec<Word>,
@@ -32,6 +33,7 @@ pub enum Behaviour {
 }
 
 /// What the IR does, on one path through its choices.
+#[derive(PartialEq)]
 pub struct Expectation {
     pub result: Vec<Scalar<Pattern>>,
     pub written: BTreeMap<u64, Scalar<Pattern>>,
@@ -49,7 +51,7 @@ pub struct Mismatch {
 
 pub enum Judgement {
     Allowed,
-    /// The IR's behaviour is undefined, its run is too long, or it has too many results to list.
+    /// The IR's behaviour is undefined, its run is too long, or its results cannot be listed.
     Unsure,
     Refused(Box<Mismatch>),
 }
@@ -63,11 +65,13 @@ impl Subject<'_> {
                 break;
             }
             let before = steps;
-            let Some(first) = self.expect(&mut Partial::default(), &sample, &mut steps)? else {
+            let Some(first) =
+                self.expect(&mut Partial::default(), &sample, IR_STACK, &mut steps)?
+            else {
                 continue;
             };
             let fuel = (steps - before) * FUEL_PER_STEP;
-            let behaviour = self.behave(&sample, FRAME, fuel)?;
+            let behaviour = self.behave(&sample, fuel)?;
             let judgement = match self.meets(&sample, &first, &behaviour) {
                 true => Judgement::Allowed,
                 false => self.judge(&sample, &behaviour, &mut steps)?,
@@ -75,25 +79,24 @@ impl Subject<'_> {
             match judgement {
                 Judgement::Allowed => agreed += 1,
                 Judgement::Unsure => {}
-                // The IR's objects lie elsewhere, so the two cannot agree on what shows an address.
-                Judgement::Refused(_) if self.shows_frame(&sample, fuel)? => {}
                 Judgement::Refused(mismatch) => return Ok(Err(mismatch)),
             }
         }
         Ok(Ok(agreed))
     }
 
-    /// Whether what the code does depends on where its stack objects lie.
-    pub fn shows_frame(&self, sample: &Sample, fuel: u64) -> Result<bool> {
-        Ok(self.has_stack_objects()
-            && self.behave(sample, FRAME, fuel)? != self.behave(sample, OTHER_FRAME, fuel)?)
+    /// Whether what the IR does depends on where its stack objects lie. The machine code has them
+    /// elsewhere, so the two cannot agree then. An access far outside an object shows in the same way.
+    fn shows_stack(&self, sample: &Sample, steps: &mut u64) -> Result<bool> {
+        let mut with = |stack| self.expect(&mut Partial::default(), sample, stack, steps);
+        Ok(with(IR_STACK)? != with(OTHER_IR_STACK)?)
     }
 
-    pub fn behave(&self, sample: &Sample, frame: u64, fuel: u64) -> Result<Behaviour> {
+    pub fn behave(&self, sample: &Sample, fuel: u64) -> Result<Behaviour> {
         let (mut dice, mut memory) = (Dice::new(sample.seed), Memory::new(sample, self.globals));
         let arguments = sample.values(&mut dice, self);
         let mut machine = Machine::new(&mut dice, self, &mut memory);
-        (machine.frame, machine.fuel) = (frame, fuel);
+        machine.fuel = fuel;
         match machine.run(&arguments) {
             Ok(result) => {
                 let bytes = memory.written.into_iter();
@@ -116,7 +119,7 @@ impl Subject<'_> {
     ) -> Result<Judgement> {
         let mut domain = Partial::default();
         let (most_steps, mut first) = (*steps + MOST_STEPS_OF_A_SAMPLE, None);
-        while let Some(expectation) = self.expect(&mut domain, sample, steps)? {
+        while let Some(expectation) = self.expect(&mut domain, sample, IR_STACK, steps)? {
             if self.meets(sample, &expectation, behaviour) {
                 return Ok(Judgement::Allowed);
             }
@@ -125,6 +128,9 @@ impl Subject<'_> {
             }
             let expectation = first.take().unwrap_or(expectation);
             if !domain.choices.advance() {
+                if self.shows_stack(sample, steps)? {
+                    break;
+                }
                 return Ok(Judgement::Refused(Box::new(Mismatch {
                     sample: sample.clone(),
                     behaviour: behaviour.clone(),
@@ -141,6 +147,7 @@ impl Subject<'_> {
         &self,
         domain: &mut Partial,
         sample: &Sample,
+        stack: u64,
         steps: &mut u64,
     ) -> Result<Option<Expectation>> {
         let defined = |bits| Scalar::new(bits, Pattern::exact(1, 0));
@@ -149,7 +156,7 @@ impl Subject<'_> {
             .map(|scalars| scalars.into_iter().map(defined).collect())
             .collect();
         let (call, mut memory) = (self.call(), Memory::new(sample, self.globals));
-        let mut interpreter = Interpreter::new(domain, &call).with_outside(&mut memory);
+        let mut interpreter = Interpreter::new(domain, &call).with_outside(&mut memory, stack);
         interpreter.steps.most = MOST_STEPS;
         let outcome = interpreter.run_on(arguments);
         *steps += interpreter.steps.spent.min(MOST_STEPS);
