@@ -113,7 +113,7 @@ fn declaration(
     let size = target.layout.alloc_size(&variable.ty);
     let align = global.align.unwrap_or(target.layout.align(&variable.ty));
     let in_words = !image.addresses.is_empty()
-        && size % 8 == 0
+        && size.is_multiple_of(8)
         && image.addresses.keys().all(|at| at % 8 == 0);
     let (ty, unit, length) = match scalar_type(target, &variable.ty) {
         Some((ty, unit)) => (ty, unit, String::new()),

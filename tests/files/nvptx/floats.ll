@@ -85,6 +85,16 @@ define float @upper_bound_first(float %x) {
   ret float %clamped
 }
 
+; ptxas would drop the first bound, which alone decides what a NaN becomes.
+; reject: max.f32
+; run: nan -> 1.0
+define float @looser_bound_first(float %x) {
+  %lowered = call float @llvm.minnum.f32(float %x, float 2.0)
+  %raised = call float @llvm.maxnum.f32(float %lowered, float 0.0)
+  %clamped = call float @llvm.minnum.f32(float %raised, float 1.0)
+  ret float %clamped
+}
+
 ; reject sm_90: max.f16
 ; run: nan -> 1.0
 define half @upper_bound_first_on_halves(half %x) {

@@ -35,6 +35,13 @@ define i32 @far(ptr %base) {
   ret i32 %word
 }
 
+; expect: ld.global.b32
+; reject: cvta
+define i32 @variables_are_global() {
+  %word = load i32, ptr @counter
+  ret i32 %word
+}
+
 ; expect: cvta.global.u64
 define ptr @generic_address() {
   ret ptr @counter
