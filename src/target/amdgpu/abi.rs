@@ -174,6 +174,14 @@ fn check(job: Job) -> Result<()> {
         Convention::AmdgpuPs => shader::check_system(job)?,
         other => return unsupported(format!("the calling convention {}", other.name())),
     }
+    let has = |feature: &str| job.isa.has(feature);
+    let lacks_wave = match has("wavefrontsize64") {
+        true => has("gfx1250") || has("wavefrontsize32"),
+        false => has("gfx9"),
+    };
+    if lacks_wave {
+        return unsupported(format!("this wave size on {}", job.target.cpu));
+    }
     if function.variadic {
         return unsupported("a variadic function".into());
     }

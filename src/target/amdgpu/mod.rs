@@ -7,6 +7,7 @@ mod emit;
 mod function;
 mod hazards;
 mod line;
+mod module;
 mod registers;
 mod shader;
 mod shorten;
@@ -17,13 +18,12 @@ mod waits;
 
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Job, Order, Target, elf, source};
+use super::{Backend, Family, Job, Order, Target, source};
 use crate::error::Result;
 use crate::ir::{self, Convention};
 use crate::isa::Features;
 use crate::isa::abi::Signature;
 use crate::machine::{self, RegisterFile};
-use cpu::{Cpu, Generation};
 
 pub static FAMILY: Family = Family {
     name: "amdgpu",
@@ -62,10 +62,6 @@ fn system(target: &Target) -> &str {
 
 impl Backend for Emitter {
     fn set_modes(&self, function: &ir::Function, features: &mut Features) {
-        // gfx1250 has only the narrow wave, and real-true16 starts with gfx11.
-        if features.has("gfx1250") || features.has("gfx9") {
-            features.set("wavefrontsize64", features.has("gfx9"));
-        }
         if !features.has("gfx11-insts") {
             features.set("real-true16", false);
         }
@@ -115,38 +111,6 @@ impl Backend for Emitter {
         module: &ir::Module,
         functions: &[String],
     ) -> Result<String> {
-        let is_hsa = system(target) == "amdhsa";
-        let id = format!("amdgcn-amd-amdhsa--{}", target.cpu);
-        let mut text = String::new();
-        if is_hsa {
-            text += &format!("\t.amdgcn_target \"{id}\"\n\t.amdhsa_code_object_version 6\n");
-        }
-        text += &functions.concat();
-        if is_hsa {
-            text += prefetch_padding(Cpu::new(&target.features));
-        }
-        text += &elf::data::print(&target.layout, module)?;
-        if is_hsa {
-            text += &format!(
-                "\t.amdgpu_metadata\n---\namdhsa.kernels: []\namdhsa.target: {id}\n\
-                 amdhsa.version: [1, 2]\n...\n\t.end_amdgpu_metadata\n"
-            );
-        }
-        if let system @ ("mesa3d" | "amdpal") = system(target) {
-            text += &format!(
-                "\t.amd_amdgpu_isa \"amdgcn-amd-{system}--{}\"\n",
-                target.cpu
-            );
-        }
-        Ok(text)
-    }
-}
-
-/// Instructions are fetched some cache lines ahead, so those lines must exist.
-/// They hold `s_nop` on gfx9, and `s_code_end` later.
-fn prefetch_padding(cpu: Cpu) -> &'static str {
-    match cpu.generation {
-        Generation::Gfx9 => "\t.text\n\t.p2alignl 6, 3212836864\n\t.fill 256, 4, 3212836864\n",
-        _ => "\t.text\n\t.p2alignl 7, 0xbf9f0000\n\t.fill 96, 4, 0xbf9f0000\n",
+        module::print(target, module, functions)
     }
 }

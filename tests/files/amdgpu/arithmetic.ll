@@ -118,3 +118,12 @@ define half @narrowed_once(double %a) {
   %result = fptrunc double %a to half
   ret half %result
 }
+
+; An inline 4.0 would give a select the low bits of a float.
+; expect: 0x4400
+; reject: 4.0
+define <2 x half> @constant_lanes(<2 x half> %a, <2 x half> %b) {
+  %less = fcmp olt <2 x half> %a, %b
+  %result = select <2 x i1> %less, <2 x half> splat (half 4.0), <2 x half> %b
+  ret <2 x half> %result
+}

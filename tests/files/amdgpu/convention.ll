@@ -54,3 +54,7 @@ define <32 x float> @many_values(<31 x float> %a, ptr addrspace(1) inreg %p) {
   store volatile <32 x float> %loaded, ptr addrspace(1) %p
   ret <32 x float> %wide
 }
+
+; expect: .amdhsa_code_object_version 5
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
