@@ -11,8 +11,7 @@ const FIRST_VECTOR_UNIT: u16 = 256;
 const FIRST_KEPT_SCALAR: u16 = 30;
 
 /// The operations whose first two sources may trade places.
-const COMMUTING: &str =
-    "add mul fma min max and or xor xnor cmp_eq cmp_ne cmp_lg cmp_neq cmp_nlg cmp_o cmp_u";
+const COMMUTING: &str = "add mul fma min max and or xor xnor cmp_eq cmp_lg cmp_u";
 /// Each first operation is the second with its sources swapped.
 const REVERSED: [(&str, &str); 6] = [
     ("v_subrev_", "v_sub_"),
@@ -22,6 +21,17 @@ const REVERSED: [(&str, &str); 6] = [
     ("v_cmp_ngt_", "v_cmp_nlt_"),
     ("v_cmp_nge_", "v_cmp_nle_"),
 ];
+
+/// Once reversed, each first compare fails exactly where the second holds.
+const OPPOSITE: [(&str, &str); 6] = [
+    ("v_cmp_nlt_", "v_cmp_lt_"),
+    ("v_cmp_nle_", "v_cmp_le_"),
+    ("v_cmp_neq_", "v_cmp_eq_"),
+    ("v_cmp_nlg_", "v_cmp_lg_"),
+    ("v_cmp_o_", "v_cmp_u_"),
+    ("v_cmp_ne_", "v_cmp_eq_"),
+];
+const NOT: &str = "not";
 
 pub fn read(flow: &mut Flow, lines: &[&str], signature: &Signature) {
     let returns = lines
@@ -59,7 +69,9 @@ pub fn read(flow: &mut Flow, lines: &[&str], signature: &Signature) {
 
 /// The cells that an operand names, and its text without their name.
 fn cells(operand: &str) -> Option<(Vec<String>, String)> {
-    let name = operand.trim_matches(['-', '|']);
+    let name = operand
+        .trim_start_matches("sext(")
+        .trim_matches(['-', '|', ')']);
     let name = name
         .strip_suffix(".l")
         .or(name.strip_suffix(".h"))
@@ -117,6 +129,33 @@ fn normalise<'a>(name: &str, results: &[&'a str], sources: &mut Vec<&'a str>) ->
     name
 }
 
+/// The compare that this one is the opposite of, if it is written as a negation.
+fn opposite(name: &str, sources: &mut [&str]) -> Option<String> {
+    if name.starts_with("v_cmp_le_") && !name.starts_with("v_cmp_le_f") {
+        sources.swap(0, 1);
+        return Some(name.replacen("_le_", "_lt_", 1));
+    }
+    let (negative, positive) = OPPOSITE
+        .iter()
+        .find(|(negative, _)| name.starts_with(negative))?;
+    Some(name.replacen(negative, positive, 1))
+}
+
+/// A select under a negated mask is one under the mask itself, with its arms swapped.
+fn remove_negation(flow: &mut Flow, args: &mut [Term]) {
+    let application = |term: Term| flow.terms.applications[term.0].clone();
+    let (shape, units) = application(args[2]);
+    let positive = |unit: Term| {
+        Some(application(unit))
+            .filter(|(name, _)| name == NOT)
+            .map(|(_, inner)| inner[0])
+    };
+    if let Some(units) = units.into_iter().map(positive).collect() {
+        args[2] = flow.apply(&shape, units);
+        args.swap(0, 1);
+    }
+}
+
 /// What one instruction puts in each cell that it writes.
 fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
     let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
@@ -127,8 +166,14 @@ fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
     let (results, sources) = operands.split_at(result_count(name).min(operands.len()));
     let mut sources = sources.to_vec();
     let name = normalise(name, results, &mut sources);
+    let positive = opposite(&name, &mut sources);
+    let is_negated = positive.is_some();
+    let name = positive.unwrap_or(name);
 
     let mut args: Vec<Term> = sources.iter().map(|operand| value(flow, operand)).collect();
+    if name.starts_with("v_cndmask_") {
+        remove_negation(flow, &mut args);
+    }
     let stem = name.strip_prefix("v_").unwrap_or_default();
     let is_named = |word: &str| {
         stem.strip_prefix(word)
@@ -161,8 +206,16 @@ fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
         .filter(|cell| cell.starts_with('v') && !cell.starts_with("vcc"));
     args.extend(vectors.map(|cell| flow.read(cell)));
     let result = flow.apply(&shape, args);
-    let units = targets.into_iter().enumerate();
-    units
-        .map(|(index, cell)| (cell, flow.unit_of(result, index)))
-        .collect()
+    let content = |(index, cell): (usize, String)| {
+        let unit = flow.unit_of(result, index);
+        (
+            cell,
+            if is_negated {
+                flow.apply(NOT, vec![unit])
+            } else {
+                unit
+            },
+        )
+    };
+    targets.into_iter().enumerate().map(content).collect()
 }
