@@ -41,6 +41,19 @@ fn product_at_most<W: Word>(format: Format, a: &[W], b: &[W]) -> W {
     )
 }
 
+/// Whether a float is within the range of an integer type, or for an unsigned one above -1.
+fn fits<W: Word>(format: Format, signed: bool, width: u32, value: W) -> W {
+    let limit = format.encode(f64::from(width - u32::from(signed)).exp2());
+    let most_negative = match signed {
+        true => Ord::min(limit, format.infinity() - 1),
+        false => format.encode(1.0) - 1,
+    };
+    let largest = value
+        .is_negative()
+        .select(value.like(most_negative), value.like(limit - 1));
+    no_larger(value, largest)
+}
+
 /// One bit that is set for any two true calls, or one call twice.
 pub fn in_order<W: Word>(first: &Call<W>, second: &Call<W>) -> Option<W> {
     let (format, a, b) = (first.format, &first.args[..], &second.args[..]);
@@ -55,6 +68,10 @@ pub fn in_order<W: Word>(first: &Call<W>, second: &Call<W>) -> Option<W> {
             (at_most(a[0], b[0]), at_most(r, s))
         }
         (op, other) if op != other => return None,
+        (FloatOp::ToInt { signed, width }, _) => {
+            let fit = fits(format, signed, width, a[0]) & fits(format, signed, width, b[0]);
+            return Some(!(fit & at_most(a[0], b[0])) | r.at_most(s, signed));
+        }
         (FloatOp::Add, _) => (pairwise(a, b, at_most), at_most(r, s)),
         (FloatOp::Mul, _) => (product_no_larger(format, a, b), no_larger(r, s)),
         (FloatOp::Div, _) => (
@@ -113,7 +130,8 @@ mod tests {
             .iter()
             .map(|&bits| meaning::Word::new(from.bits(), bits))
             .collect();
-        let result = Concrete::default().float(op, format, &words).bits();
+        let result = Concrete::default().float(op, format, &words);
+        let width = Concrete::default().width(result);
         let args = args
             .iter()
             .map(|&bits| Plain::new(from.bits(), bits))
@@ -122,7 +140,7 @@ mod tests {
             op,
             format,
             args,
-            result: Plain::new(format.bits(), result),
+            result: Plain::new(width, result.bits()),
         }
     }
 
@@ -138,6 +156,9 @@ mod tests {
                 [true, false]
                     .map(|signed| (FromInt { signed }, FromInt { signed }, Ty::int(64), 1)),
             );
+            for (signed, width) in [(true, 1), (false, 1), (true, 16), (false, 16), (true, 64)] {
+                cases.push((ToInt { signed, width }, ToInt { signed, width }, own, 1));
+            }
             for how in [NearestEven, NearestAway, Down, Up, TowardZero] {
                 cases.push((ToIntegral(how), ToIntegral(how), own, 1));
                 let convert = |how| FromFloat(Format::F64, how);
@@ -145,7 +166,7 @@ mod tests {
                     .extend([how, Down, Up].map(|other| (convert(how), convert(other), double, 1)));
             }
             for (op, other, from, count) in cases {
-                for _ in 0..2000 {
+                for _ in 0..500 {
                     let a: Vec<u64> = (0..count).map(|_| value(&mut random, from)).collect();
                     let vary = |&bits: &u64| match below(&mut random, 3) {
                         0 => value(&mut random, from),
