@@ -1,5 +1,4 @@
 //! An e-graph back end that compiles LLVM IR to AMDGPU, Hexagon and NVPTX assembly.
-#![allow(dead_code, unused_imports)]
 
 mod egraph;
 mod error;

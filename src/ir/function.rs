@@ -177,7 +177,7 @@ pub enum Cast {
     PtrToAddr,
     IntToPtr,
     Bitcast,
-    AddrSpaceCast,
+    AddrSpace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

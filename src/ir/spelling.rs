@@ -33,7 +33,7 @@ keywords!(Cast {
     Trunc = "trunc", ZExt = "zext", SExt = "sext", FpTrunc = "fptrunc", FpExt = "fpext",
     FpToUi = "fptoui", FpToSi = "fptosi", UiToFp = "uitofp", SiToFp = "sitofp",
     PtrToInt = "ptrtoint", PtrToAddr = "ptrtoaddr", IntToPtr = "inttoptr",
-    Bitcast = "bitcast", AddrSpaceCast = "addrspacecast",
+    Bitcast = "bitcast", AddrSpace = "addrspacecast",
 });
 
 keywords!(IntPredicate {

@@ -205,7 +205,7 @@ impl Translator<'_> {
             (Cast::Bitcast, ..) => self
                 .builder
                 .regroup(&scalars, from, to, ty.lanes() as usize),
-            (Cast::AddrSpaceCast, &Type::Ptr(from), &Type::Ptr(to)) => scalars
+            (Cast::AddrSpace, &Type::Ptr(from), &Type::Ptr(to)) => scalars
                 .iter()
                 .map(|&address| self.cast_address(address, from, to))
                 .collect(),

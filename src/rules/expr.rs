@@ -82,6 +82,14 @@ impl Expr {
         args.iter().enumerate().all(is_fresh)
     }
 
+    #[cfg(test)]
+    pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
+        visit(self);
+        if let Self::Apply(_, args) = self {
+            args.iter().for_each(|arg| arg.walk(visit));
+        }
+    }
+
     /// How many operators lie on the longest path to a leaf.
     pub fn depth(&self) -> u8 {
         let Self::Apply(_, args) = self else { return 0 };
@@ -101,13 +109,6 @@ impl Expr {
                 typed.find_map(|(arg, ty)| arg.variable_type(ty))
             }
             _ => None,
-        }
-    }
-
-    pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
-        visit(self);
-        if let Self::Apply(_, args) = self {
-            args.iter().for_each(|arg| arg.walk(visit));
         }
     }
 }
@@ -135,9 +136,12 @@ pub trait Names {
 #[derive(Clone, Copy)]
 struct Scope<'a> {
     default: Option<Ty>,
-    /// Inside a definition: its parameters, their arguments, and the scope of those.
-    call: Option<(&'a [Arc<str>], &'a [Sexp], &'a Scope<'a>)>,
+    /// Set inside a definition.
+    call: Option<Call<'a>>,
 }
+
+/// A definition's parameters, their arguments, and the scope of those.
+type Call<'a> = (&'a [Arc<str>], &'a [Sexp], &'a Scope<'a>);
 
 /// Compiles the expressions of one entry, which share their variables.
 pub struct Compiler<'a> {

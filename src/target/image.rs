@@ -156,7 +156,7 @@ impl Builder<'_> {
                 let offset = base.offset.wrapping_add(self.distance(element, rest)?);
                 Some(Scalar::Address(Address { offset, ..base }))
             }
-            (Opcode::Cast(Cast::AddrSpaceCast), Scalar::Address(address)) => match operand.ty {
+            (Opcode::Cast(Cast::AddrSpace), Scalar::Address(address)) => match operand.ty {
                 Type::Ptr(space) => Some(Scalar::Address(Address { space, ..address })),
                 _ => None,
             },

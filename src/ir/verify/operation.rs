@@ -225,7 +225,7 @@ fn can_cast(cast: Cast, from: &Type, to: &Type) -> bool {
         Cast::UiToFp | Cast::SiToFp => is_int(from) && is_float(to),
         Cast::PtrToInt | Cast::PtrToAddr => is_pointer(from) && is_int(to),
         Cast::IntToPtr => is_int(from) && is_pointer(to),
-        Cast::AddrSpaceCast => pointers && from != to,
+        Cast::AddrSpace => pointers && from != to,
     }
 }
 

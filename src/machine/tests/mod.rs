@@ -4,7 +4,7 @@ mod build;
 mod execute;
 mod random;
 
-use super::{Function, Inst, Kind, Name, Reg, RegisterFile, allocate, schedule, validate};
+use super::{Function, Inst, Kind, Reg, RegisterFile, allocate, schedule, validate};
 
 use build::{Builder, Shape, file, flags, words};
 use execute::execute;
