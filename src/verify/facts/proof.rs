@@ -44,16 +44,18 @@ impl<'a> Statement<'a> {
         solver: &mut Solver,
         deadline: Instant,
     ) -> Outcome {
+        // Each question gets its own time, so that a failed attempt leaves some for the next.
+        let time = deadline.saturating_duration_since(Instant::now());
         for (view, &conclusion) in self.conclusions.iter().enumerate() {
             let goal = self.denial(formula, conclusion);
             let formula = &mut *formula.borrow_mut();
-            if self.is_arithmetic && RANGE_VIEWS.contains(&view) {
-                let halfway = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
-                if solver.rules_out_as_integers(formula, goal, halfway) {
-                    continue;
-                }
+            if self.is_arithmetic
+                && RANGE_VIEWS.contains(&view)
+                && solver.rules_out_as_integers(formula, goal, Instant::now() + time / 2)
+            {
+                continue;
             }
-            match solver.solve(formula, goal, deadline) {
+            match solver.solve(formula, goal, Instant::now() + time) {
                 Answer::Impossible => {}
                 Answer::Unknown => return Ok(false),
                 Answer::Found(model) => {
@@ -236,15 +238,17 @@ fn state_transfer<'a>(
     }
     values.push(result);
     let Operator { op, ty, .. } = operator;
-    let adds = matches!(
-        op,
-        Op::Add | Op::Sub | Op::SAddSat | Op::UAddSat | Op::SSubSat | Op::USubSat
-    );
+    let width = ty.lane.bits();
+    let is_arithmetic = match op {
+        _ if ty.lanes > 1 => false,
+        Op::SAddSat | Op::UAddSat | Op::SSubSat | Op::USubSat => width > 16,
+        _ => width >= 8 && (matches!(op, Op::Add | Op::Sub) || multiplies(op)),
+    };
     Statement {
         values,
         premises,
         conclusions: conclusions.into(),
-        is_arithmetic: (adds || multiplies(op)) && ty.lane.bits() >= 8 && ty.lanes == 1,
+        is_arithmetic,
     }
 }
 
