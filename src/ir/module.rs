@@ -126,6 +126,14 @@ impl Attributes {
         })
     }
 
+    /// The `T` of `byval(T)` and its like.
+    pub fn ty(&self, name: &str) -> Option<&Type> {
+        self.0.iter().find_map(|attribute| match attribute {
+            Attribute::Typed(word, ty) if word == name => Some(ty),
+            _ => None,
+        })
+    }
+
     pub fn range(&self) -> Option<(u128, u128)> {
         self.0.iter().find_map(|attribute| match attribute {
             Attribute::Range(low, high) => Some((*low, *high)),

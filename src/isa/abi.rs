@@ -144,6 +144,8 @@ pub enum Location {
 pub enum Place {
     /// In the caller's area for stack arguments.
     Argument { offset: u32 },
+    /// An object in that area, as `byval` passes it. Reading this gives its address.
+    ArgumentAddress { offset: u32 },
     /// In the function's own frame.
     Frame { offset: u32 },
     /// In a named parameter.

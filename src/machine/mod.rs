@@ -208,7 +208,10 @@ impl Inst {
     pub fn is_constant(&self) -> bool {
         match &self.kind {
             Kind::Isa(own) => !own.effect && self.defs.len() == 1 && self.uses().next().is_none(),
-            kind => matches!(kind, Kind::Read(Place::Argument { .. })),
+            kind => matches!(
+                kind,
+                Kind::Read(Place::Argument { .. } | Place::ArgumentAddress { .. })
+            ),
         }
     }
 

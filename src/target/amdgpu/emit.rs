@@ -141,8 +141,8 @@ impl Emitter<'_> {
         match place {
             Place::Argument { offset } => offset,
             Place::Frame { offset } => self.frame_start + offset,
-            Place::Param { .. } | Place::Result { .. } => {
-                unreachable!("this convention has no named places")
+            Place::ArgumentAddress { .. } | Place::Param { .. } | Place::Result { .. } => {
+                unreachable!("this convention has no named places, and no `byval`")
             }
         }
     }

@@ -2,12 +2,16 @@
 
 use super::registers::ARGUMENTS;
 use crate::error::{Fault, Result};
-use crate::ir::{Attributes, Convention, Type};
+use crate::ir::{Attributes, Convention, Param, Type};
 use crate::isa::abi::{Content, Extension, Location, Place, Signature, Slot, leaves};
 use crate::target::Job;
 
 /// The widest vector that HVX leaves to the scalar registers.
 const WIDEST_SCALAR_VECTOR: u32 = 128;
+
+/// A `byval` object takes at least this many bytes.
+const SMALLEST_OBJECT: u64 = 8;
+const LARGEST_ARGUMENT_AREA: u64 = 1 << 29;
 
 /// What one register or pair carries of a value.
 struct Part {
@@ -39,6 +43,30 @@ impl Places {
         self.offset = offset + size;
         Location::Memory(Place::Argument { offset })
     }
+
+    /// A `byval` object lies among the stack arguments, even while registers are free.
+    fn take_object(&mut self, job: Job, param: &Param, object: &Type) -> Result<Location> {
+        let (layout, span) = (&job.target.layout, job.global.span);
+        if !matches!(param.ty, Type::Ptr(_)) || object.is_scalable() {
+            return Err(Fault::unsupported(
+                span,
+                format!("a `byval({object})` {}", param.ty),
+            ));
+        }
+        let align = param
+            .attributes
+            .number("align")
+            .unwrap_or_else(|| layout.align(object));
+        let start = u64::from(self.offset).next_multiple_of(align.max(1));
+        let end = start.saturating_add(layout.alloc_size(object).max(SMALLEST_OBJECT));
+        if end > LARGEST_ARGUMENT_AREA {
+            return Err(Fault::limit(span, "the stack arguments are over 512 MiB"));
+        }
+        self.offset = end as u32;
+        Ok(Location::Memory(Place::ArgumentAddress {
+            offset: start as u32,
+        }))
+    }
 }
 
 pub fn signature(job: Job) -> Result<Signature> {
@@ -65,10 +93,20 @@ pub fn signature(job: Job) -> Result<Signature> {
         places.unit += 1;
     }
     for param in &function.params {
-        let parts = parts(job, &param.ty)?;
-        signature
-            .params
-            .push(slots(parts, &param.attributes, &mut places));
+        signature.params.push(match param.attributes.ty("byval") {
+            Some(object) => vec![Slot {
+                width: 32,
+                location: places.take_object(job, param, object)?,
+                content: Content::Lanes {
+                    leaves: 0..1,
+                    stride: 32,
+                },
+                extension: Extension::Undefined,
+                bank,
+                uniform: false,
+            }],
+            None => slots(parts(job, &param.ty)?, &param.attributes, &mut places),
+        });
     }
     Ok(signature)
 }
@@ -79,8 +117,6 @@ fn refuse_unsupported(job: Job) -> Result<()> {
         "this calling convention on Hexagon"
     } else if function.variadic {
         "a variadic function"
-    } else if function.params.iter().any(|p| p.attributes.has("byval")) {
-        "a `byval` parameter on Hexagon"
     } else {
         return Ok(());
     };

@@ -48,8 +48,10 @@ impl Layout {
     pub fn address(&self, place: Place) -> (Register, i32) {
         match place {
             Place::Frame { offset } => (STACK_POINTER, offset as i32),
-            Place::Argument { offset } if self.linked => (FRAME_POINTER, PAIR_SIZE + offset as i32),
-            Place::Argument { offset } => (STACK_POINTER, self.size + offset as i32),
+            Place::Argument { offset } | Place::ArgumentAddress { offset } => match self.linked {
+                true => (FRAME_POINTER, PAIR_SIZE + offset as i32),
+                false => (STACK_POINTER, self.size + offset as i32),
+            },
             Place::Param { .. } | Place::Result { .. } => {
                 unreachable!("Hexagon's convention names no parameter")
             }

@@ -85,6 +85,14 @@ impl Translator<'_> {
         match &inst.kind {
             Kind::Isa(_) => self.selected(inst),
             Kind::Copy => smallvec![copy(Register::of(inst.defs[0]), source())],
+            Kind::Read(place @ Place::ArgumentAddress { .. }) => {
+                let (base, offset) = self.layout.address(*place);
+                let (to, offset) = (Register::of(inst.defs[0]), spell::immediate(offset, 16));
+                smallvec![Step::line(
+                    &format!("{to} = add({base},{offset})"),
+                    Unit::Alu
+                )]
+            }
             Kind::Read(place) => {
                 smallvec![self.access(*place, Register::of(inst.defs[0]), Unit::Load)]
             }

@@ -3,9 +3,7 @@
 use super::header::annotation;
 use super::names;
 use crate::error::{Fault, Result, Span};
-use crate::ir::{
-    Attribute, Attributes, Convention, DataLayout, FloatKind, Function, GlobalId, Module, Type,
-};
+use crate::ir::{Attributes, Convention, DataLayout, FloatKind, Function, GlobalId, Module, Type};
 use crate::isa::abi::{Content, Extension, Leaf, Location, Place, Signature, Slot, leaves};
 use crate::target::{Job, Target};
 
@@ -118,10 +116,7 @@ impl Shape {
     ) -> Result<Self> {
         let scalar = |ty: String, width: u32| Ok(Self::Scalar { ty, width });
         let width = storage_width(layout.scalar_bits(ty));
-        let pointee = attributes.0.iter().find_map(|attribute| match attribute {
-            Attribute::Typed(word, pointee) if word == "byval" => Some(pointee),
-            _ => None,
-        });
+        let pointee = attributes.ty("byval");
         match ty {
             _ if pointee.is_some() && *ty != Type::Ptr(0) => {
                 Err(Fault::unsupported(span, format!("a `byval` {ty}")))
