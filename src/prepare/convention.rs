@@ -137,20 +137,19 @@ impl Translator<'_> {
     }
 
     fn fill(&mut self, slot: &Slot, leaves: &[Leaf], scalars: &[ValueId]) -> ValueId {
-        let (held, stride) = match &slot.content {
-            Content::Half { leaf, high } => {
-                return self.builder.convert(
-                    if *high { Op::High } else { Op::Trunc },
-                    32,
-                    &[scalars[*leaf]],
-                );
-            }
-            Content::Lanes { leaves, stride } => (leaves.clone(), *stride),
-        };
         let extension = match slot.extension {
             Extension::Undefined => Op::AnyExt,
             Extension::Zero => Op::ZExt,
             Extension::Sign => Op::SExt,
+        };
+        let (held, stride) = match &slot.content {
+            &Content::Half { leaf, high } => {
+                let bits = leaves[leaf].ty.bits();
+                let whole = self.builder.cast(scalars[leaf], bits, 64, extension);
+                let side = if high { Op::High } else { Op::Trunc };
+                return self.builder.convert(side, 32, &[whole]);
+            }
+            Content::Lanes { leaves, stride } => (leaves.clone(), *stride),
         };
         let lanes: Vec<ValueId> = held
             .map(|leaf| {
