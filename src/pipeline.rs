@@ -102,7 +102,7 @@ impl<'a> Compilation<'a> {
                 continue;
             };
             let index = known
-                .entry(target.features_for(function))
+                .entry(target.features_for(function, global.span)?)
                 .or_insert_with_key(|features| {
                     isas.push(Isa::new(library.clone(), features.clone()));
                     isas.len() - 1

@@ -22,6 +22,8 @@ pub struct Function {
     pub result_attributes: Attributes,
     pub params: Vec<Param>,
     pub variadic: bool,
+    /// Where the header has `prefix` or `prologue` data. The data itself is dropped.
+    pub leading_data: Option<Span>,
     /// With the attribute groups spliced in.
     pub attributes: Attributes,
     /// Attachments by name, such as `reqd_work_group_size`.

@@ -103,6 +103,16 @@ impl Type {
         })
     }
 
+    /// Whether the size depends on `vscale`.
+    pub fn is_scalable(&self) -> bool {
+        match self {
+            Self::Vector { scalable, .. } => *scalable,
+            Self::Array { element, .. } => element.is_scalable(),
+            Self::Struct { fields, .. } => fields.iter().any(Self::is_scalable),
+            _ => false,
+        }
+    }
+
     /// Whether this is the sizeless type of that spelling, such as `label`.
     pub fn is_opaque(&self, spelling: &str) -> bool {
         matches!(self, Self::Opaque(name) if &**name == spelling)

@@ -50,6 +50,13 @@ impl Translator<'_> {
         Ok(self.lane_type(&Type::Ptr(space))?.bits())
     }
 
+    fn require_fixed_size(&self, ty: &Type) -> Result<()> {
+        match ty.is_scalable() {
+            true => Err(self.unsupported(format!("the size of the scalable type {ty}"))),
+            false => Ok(()),
+        }
+    }
+
     pub fn cast_address(&mut self, address: ValueId, from: u32, to: u32) -> ValueId {
         if from == to {
             return address;
@@ -110,7 +117,9 @@ impl Translator<'_> {
             );
         };
         let layout = self.context.layout;
-        let size = layout.alloc_size(element).saturating_mul(*count as u64);
+        self.require_fixed_size(element)?;
+        let count = u64::try_from(*count).unwrap_or(u64::MAX);
+        let size = layout.alloc_size(element).saturating_mul(count);
         let align = align.unwrap_or_else(|| layout.align(element));
         let frame = &mut self.builder.program.frame;
         if size.saturating_add(align + u64::from(frame.size)) > LARGEST_FRAME {
@@ -131,6 +140,7 @@ impl Translator<'_> {
     }
 
     pub fn element_address(&mut self, element: &Type, operation: &Operation) -> Result<Scalars> {
+        self.require_fixed_size(element)?;
         let args = self.operands(&operation.operands)?;
         let width = self.lane_type(&operation.ty)?.bits();
         let layout = self.context.layout;

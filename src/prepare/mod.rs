@@ -38,6 +38,9 @@ pub struct Context<'a> {
 }
 
 pub fn prepare(context: Context) -> Result<Program> {
+    if let Some(span) = context.function.leading_data {
+        return Err(Fault::unsupported(span, "`prefix` or `prologue` data"));
+    }
     let mut program = translate::translate(context)?;
     let has_branches = context.isa.has("branches");
     let limit = has_branches.then_some(context.isa.library.costs.speculation_limit);

@@ -1,8 +1,8 @@
 //! Settles the target from the options and, where they are silent, from the module.
 
 use super::{FAMILIES, Family};
-use crate::error::{Fault, Result};
-use crate::ir::{Attributes, DataLayout, Function, Global, Module};
+use crate::error::{Fault, Result, Span};
+use crate::ir::{DataLayout, Function, Global, Module};
 use crate::isa::Features;
 
 /// What the options say about the target.
@@ -106,47 +106,57 @@ impl Target {
             .as_ref()
             .or(file_triple.filter(|triple| is_own(family_of_triple(triple))));
 
-        let no_attributes = Attributes::default();
-        let first = module.globals.values().find_map(Global::definition);
-        let attributes = first.map_or(&no_attributes, |function| &function.attributes);
-        let file_cpu = attributes.text("target-cpu");
-        let cpu = requested_cpu
-            .or(file_cpu.filter(|cpu| is_own(family_of_cpu(cpu))))
-            .unwrap_or(family.default_cpu);
+        let definitions = || {
+            let globals = module.globals.values();
+            globals.filter_map(|global| Some((global, &global.definition()?.attributes)))
+        };
+        let named_cpus = definitions().filter_map(|(global, attributes)| {
+            let cpu = attributes.text("target-cpu")?;
+            is_own(family_of_cpu(cpu)).then_some((global, cpu))
+        });
+        let cpu = match requested_cpu {
+            Some(cpu) => cpu,
+            None => agreed(named_cpus, "target-cpu", "--target")?.unwrap_or(family.default_cpu),
+        };
         let library = family.library();
-        let mut features = library.cpu(cpu).cloned().ok_or_else(|| {
+        let of_cpu = library.cpu(cpu).ok_or_else(|| {
             let known: Vec<&str> = library.cpus.iter().map(|(name, _)| &**name).collect();
             let help = format!("name one of these with --target: {}", known.join(", "));
             Fault::usage(format!("eopt does not know the cpu `{cpu}`")).with_help(help)
         })?;
 
-        let mut switch = |word: &str| -> bool {
+        let is_known = |word: &str| {
             let name = word.trim_start_matches(['+', '-']);
             let numbered = name.trim_end_matches(char::is_numeric).to_owned() + "*";
-            let known = library
-                .options
-                .iter()
-                .any(|option| &**option == name || **option == *numbered);
-            if known {
-                features.set(name, !word.starts_with('-'));
-            }
-            known
+            let mut options = library.options.iter();
+            options.any(|option| &**option == name || **option == *numbered)
         };
-        // Front ends list every feature of the cpu here, and most do not concern eopt.
-        if let Some(list) = attributes
-            .text("target-features")
-            .filter(|_| file_cpu.is_none_or(|own| own == cpu))
-        {
-            list.split(',').for_each(|word| _ = switch(word));
-        }
-        if let Some(word) = request
-            .features
-            .iter()
-            .find(|word| !word.is_empty() && !switch(word))
-        {
+        let requested = || request.features.iter().map(String::as_str);
+        if let Some(word) = requested().find(|word| !word.is_empty() && !is_known(word)) {
             let help = format!("{} has these: {}", family.name, library.options.join(", "));
             return Err(Fault::usage(format!("unknown feature `{word}`")).with_help(help));
         }
+        let with_list = |list: &str| {
+            let mut features = of_cpu.clone();
+            // Front ends list every feature of the cpu, and most do not concern eopt.
+            let words = list.split(',').chain(requested());
+            for word in words.filter(|word| is_known(word)) {
+                features.set(word.trim_start_matches(['+', '-']), !word.starts_with('-'));
+            }
+            features
+        };
+        let listed = definitions().filter_map(|(global, attributes)| {
+            match (
+                attributes.text("target-cpu"),
+                attributes.text("target-features"),
+            ) {
+                (None, None) => None,
+                (Some(own), _) if own != cpu => None,
+                (_, list) => Some((global, with_list(list.unwrap_or_default()))),
+            }
+        });
+        let features =
+            agreed(listed, "target-features", "-mattr")?.unwrap_or_else(|| with_list(""));
         Ok(Self {
             family,
             triple: triple
@@ -158,26 +168,51 @@ impl Target {
         })
     }
 
-    /// The cpu's features and the function's modes.
-    pub fn features_for(&self, function: &Function) -> Features {
+    /// The cpu's features and the modes of the function whose name is at `span`.
+    pub fn features_for(&self, function: &Function, span: Span) -> Result<Features> {
         let mut features = self.features.clone();
         let general = function.attributes.text("denormal-fp-math");
         let single = function.attributes.text("denormal-fp-math-f32").or(general);
         for (mode, formats) in [(single, "f32"), (general, "f16-f64")] {
-            // Outputs may be flushed and inputs must be, so the mode for inputs decides.
-            if matches!(
-                mode.and_then(|mode| mode.rsplit(',').next()),
-                Some("preserve-sign" | "positive-zero")
-            ) {
-                let by = if features.has(&format!("can-flush-{formats}")) {
+            let mode = mode.unwrap_or("ieee");
+            // Outputs may be flushed and inputs must be. The hardware's mode flushes both.
+            let by = match mode.split_once(',').unwrap_or((mode, mode)) {
+                (_, "positive-zero") => {
+                    return Err(Fault::unsupported(
+                        span,
+                        "flushing subnormal operands to +0",
+                    ));
+                }
+                ("preserve-sign", "preserve-sign")
+                    if features.has(&format!("can-flush-{formats}")) =>
+                {
                     "flush"
-                } else {
-                    "soft-flush"
-                };
-                features.set(&format!("{by}-{formats}"), true);
-            }
+                }
+                (_, "preserve-sign") => "soft-flush",
+                _ => continue,
+            };
+            features.set(&format!("{by}-{formats}"), true);
         }
         self.family.backend.set_modes(function, &mut features);
-        features
+        Ok(features)
+    }
+}
+
+/// The one setting that all these functions ask for, since a file has only one target.
+fn agreed<'a, T: PartialEq>(
+    mut settings: impl Iterator<Item = (&'a Global, T)>,
+    attribute: &str,
+    option: &str,
+) -> Result<Option<T>> {
+    let Some((first, setting)) = settings.next() else {
+        return Ok(None);
+    };
+    match settings.find(|(_, other)| *other != setting) {
+        Some((other, _)) => {
+            let construct = format!("a `{attribute}` that differs from that of {:?}", first.name);
+            let help = format!("split the file, or settle the difference with {option}");
+            Err(Fault::unsupported(other.span, construct).with_help(help))
+        }
+        None => Ok(Some(setting)),
     }
 }

@@ -273,6 +273,7 @@ fn declaration(result: &Type, arguments: &[Operand], variadic: bool) -> Function
         result_attributes: Attributes::default(),
         params: arguments.iter().map(param).collect(),
         variadic,
+        leading_data: None,
         attributes: Attributes::default(),
         metadata: Vec::new(),
         locals,

@@ -109,9 +109,15 @@ impl Parser<'_> {
             |attribute| !matches!(attribute, Attribute::Number(word, _) if word == "align"),
         );
         // After a declaration, `!name` starts the next entity.
-        while (has_body || self.peek() != Token::MetadataName)
-            && self.property(&mut global, &mut metadata)?
-        {}
+        let mut leading_data = None;
+        while has_body || self.peek() != Token::MetadataName {
+            if matches!(self.spelling(), "prefix" | "prologue") {
+                leading_data = Some(self.span());
+            }
+            if !self.property(&mut global, &mut metadata)? {
+                break;
+            }
+        }
 
         let blocks = if has_body {
             self.body()?
@@ -125,6 +131,7 @@ impl Parser<'_> {
             result_attributes,
             params,
             variadic,
+            leading_data,
             attributes,
             metadata,
             locals,

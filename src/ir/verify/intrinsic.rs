@@ -27,6 +27,10 @@ pub fn check(callee: &Global, call: &Operation) -> Check {
         "this call does not match the declaration of `llvm.{name}`"
     );
 
+    // These begin like `llvm.memcpy`, but take an element size in place of `volatile`.
+    if name.starts_with("mem") && name.contains(".element.unordered.atomic") {
+        return Ok(());
+    }
     // Whatever follows a known name is its type suffix.
     let mut stems = name
         .match_indices('.')
@@ -49,6 +53,16 @@ fn signature(name: &str, ty: &Type, arguments: &[Operand]) -> Option<(bool, &'st
     };
     let reduces = |vector: &Operand| is_vector(&vector.ty) && vector.ty.scalar() == ty;
     let is_mask_for = |mask: &Type, value: &Type| *mask == value.with_scalar(Type::Int(1));
+    let writes_bytes = |is_source: fn(&Type) -> bool| match arguments {
+        [to, source, length, volatile] => {
+            matches!(
+                (ty, &to.ty, &length.ty),
+                (Type::Void, Type::Ptr(_), Type::Int(_))
+            ) && is_source(&source.ty)
+                && is_literal(volatile, 1)
+        }
+        _ => false,
+    };
     Some(match name {
         "fabs" | "sqrt" | "canonicalize" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint"
         | "round" | "roundeven" => (is_float(ty) && uniform(1), "(F) -> F, for a float type F"),
@@ -120,6 +134,24 @@ fn signature(name: &str, ty: &Type, arguments: &[Operand]) -> Option<(bool, &'st
             matches!(arguments, [condition] if condition.ty == Type::Int(1) && *ty == Type::Void),
             "(i1) -> void",
         ),
+        "expect" => (
+            is_int(ty)
+                && matches!(arguments, [value, likely, ..] if value.ty == *ty && likely.ty == *ty),
+            "(I, I, ...) -> I, for an integer type I",
+        ),
+        "memcpy" | "memmove" => (
+            writes_bytes(|source| matches!(source, Type::Ptr(_))),
+            "(ptr, ptr, I, constant i1) -> void, for an integer type I",
+        ),
+        "memset" => (
+            writes_bytes(|byte| *byte == Type::Int(8)),
+            "(ptr, i8, I, constant i1) -> void, for an integer type I",
+        ),
+        "lifetime.start"
+        | "lifetime.end"
+        | "donothing"
+        | "dbg"
+        | "experimental.noalias.scope.decl" => (*ty == Type::Void, "(...) -> void"),
         _ => match name.strip_prefix("vector.reduce.")? {
             "add" | "mul" | "and" | "or" | "xor" | "smin" | "smax" | "umin" | "umax" => (
                 matches!(arguments, [vector] if is_int(ty) && reduces(vector)),

@@ -1,0 +1,6 @@
+; compile: sm_90
+; error: must have the signature
+define i32 @hinted() {
+  %r = call i32 @llvm.expect.i32()
+  ret i32 %r
+}
