@@ -268,11 +268,10 @@ impl Writer {
     /// Returns the last few values, and gives the type that the header declares.
     fn finish(&mut self) -> String {
         let count = self.pick(&[1, 1, 1, 2, 3]);
-        let passable = self
-            .values
-            .iter()
-            .rev()
-            .filter(|(ty, _)| Self::can_pass(*ty));
+        // PTX has no place for a vector of booleans within a struct.
+        let fits =
+            |ty: Type| Self::can_pass(ty) && (count == 1 || ty.lanes == 1 || ty.lane.bits() > 1);
+        let passable = self.values.iter().rev().filter(|(ty, _)| fits(*ty));
         let results: Vec<(Type, String)> = passable.take(count).cloned().collect();
         if let [(ty, name)] = results.as_slice() {
             self.line(format!("ret {ty} {name}"));
