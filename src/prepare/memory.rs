@@ -11,6 +11,7 @@ use crate::rules::Head;
 /// The address space that reaches all the others.
 const GENERIC: u32 = 0;
 const WIDEST_ACCESS: u64 = 8;
+const LARGEST_VALUE: u64 = 1 << 16;
 const LARGEST_FRAME: u64 = 1 << 30;
 
 /// Where a load or a store goes.
@@ -250,10 +251,16 @@ impl Translator<'_> {
         )
     }
 
+    /// Padding can make a value with few scalars very large.
+    fn size_to_move(&self, ty: &Type) -> Result<u64> {
+        let size = Some(self.context.layout.store_size(ty)).filter(|&size| size <= LARGEST_VALUE);
+        size.ok_or_else(|| Fault::limit(self.builder.span, "a load or store of over 64 KiB"))
+    }
+
     pub fn load(&mut self, place: Place, ty: &Type) -> Result<Scalars> {
         let leaves = self.leaves(ty)?;
         let mut pieces = Vec::new();
-        for (offset, bytes) in place.accesses(self.context.layout.store_size(ty)) {
+        for (offset, bytes) in place.accesses(self.size_to_move(ty)?) {
             let (op, bits) = match bytes {
                 1 => (Op::LoadU8, 8),
                 2 => (Op::LoadU16, 16),
@@ -284,7 +291,7 @@ impl Translator<'_> {
                 offset: leaf.offset,
             })
             .collect();
-        for (offset, bytes) in place.accesses(self.context.layout.store_size(ty)) {
+        for (offset, bytes) in place.accesses(self.size_to_move(ty)?) {
             if !overlapping(&pieces, 8 * offset, 8 * bytes).is_empty() {
                 let value = self.builder.gather(&pieces, 8 * offset, 8 * bytes);
                 self.access(Op::Store, 8 * bytes, place, offset, Some(value));

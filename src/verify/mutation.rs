@@ -9,7 +9,6 @@ use rayon::prelude::*;
 
 use super::claim::{Catalog, Claim};
 use super::prove::{Proof, Prover};
-use super::smt::Solver;
 use super::term::Node;
 use super::trial::{Trial, try_claim};
 use crate::isa::{Library, Origin};
@@ -51,9 +50,6 @@ fn on_the_right(claim: &Claim, change: impl Fn(&Node) -> Option<Node>) -> Vec<Cl
 }
 
 fn check(mutate: impl Fn(&Claim) -> Vec<Claim>) {
-    if Solver::for_test().is_none() {
-        return;
-    }
     let wanted = std::env::var("EOPT_MUTANTS").map_or(30, |count| count.parse().unwrap());
     let all: Vec<Claim> = claims().iter().flat_map(|claim| mutate(claim)).collect();
     let stride = all.len().div_ceil(wanted);

@@ -260,9 +260,7 @@ mod tests {
 
     #[test]
     fn only_an_operator_s_own_transfer_function_is_proved() {
-        let Some(mut solver) = Solver::for_test() else {
-            return;
-        };
+        let mut solver = Solver::for_test();
         for (ty, right, wrong) in [
             ("i32", Op::UAddSat, Op::USubSat),
             ("i32", Op::UDiv, Op::URem),

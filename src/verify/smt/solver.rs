@@ -111,12 +111,9 @@ impl Solver {
         Ok(Self { process })
     }
 
-    /// Without z3 a test is skipped, except in CI.
     #[cfg(test)]
-    pub fn for_test() -> Option<Self> {
-        let solver = Self::start().inspect_err(|fault| eprintln!("skipped: {}", fault.message));
-        assert!(solver.is_ok() || std::env::var_os("CI").is_none());
-        solver.ok()
+    pub fn for_test() -> Self {
+        Self::start().expect("`tests/run` installs z3 and puts it on the PATH")
     }
 
     /// Looks for values of the variables that set the one bit of `goal`.

@@ -32,9 +32,7 @@ fn operators() -> Vec<Operator> {
 /// z3 evaluates the printed meaning, at inputs that it alone is told. No axiom takes part.
 #[test]
 fn z3_reads_each_meaning_as_the_concrete_domain_does() {
-    let Some(mut solver) = Solver::for_test() else {
-        return;
-    };
+    let mut solver = Solver::for_test();
     let mut random = Gen::from_size_and_seed(1, 3);
     for operator in operators().into_iter().filter(|it| it.op != Op::FRem) {
         let (mut formula, mut script) = (Formula::default(), String::new());

@@ -9,7 +9,6 @@ use crate::machine::{Inst, Kind, Value};
 use crate::pipeline::Search;
 use crate::verify::check::prove::Proof;
 use crate::verify::check::{Checked, Subject};
-use crate::verify::smt::Solver;
 
 const TARGETS: [&str; 3] = ["gfx1200", "hexagonv75", "sm_90"];
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -66,7 +65,6 @@ fn confuse(meant: &str, selected: &str, target: &str) -> String {
 
 #[test]
 fn selection_of_another_family_of_minimum() {
-    let Some(_) = Solver::for_test() else { return };
     for target in TARGETS {
         let report = confuse(
             &binary("float", "minimum.f32"),
@@ -80,7 +78,6 @@ fn selection_of_another_family_of_minimum() {
 /// No sample would meet this, so only the solver can.
 #[test]
 fn selection_that_is_wrong_on_one_input() {
-    let Some(_) = Solver::for_test() else { return };
     let source = |fallback: &str| {
         format!(
             "define i32 @f(i32 %a, i32 %b) {{
@@ -105,7 +102,6 @@ fn selection_that_is_wrong_on_one_input() {
 
 #[test]
 fn selection_that_drops_an_extension() {
-    let Some(_) = Solver::for_test() else { return };
     let source = |extension: &str| format!("define {extension} i8 @f(i8 %a) {{ ret i8 %a }}");
     for target in TARGETS {
         confuse(&source("signext"), &source(""), target);
@@ -114,7 +110,6 @@ fn selection_that_drops_an_extension() {
 
 #[test]
 fn selection_of_a_constant_that_its_form_cannot_hold() {
-    let Some(_) = Solver::for_test() else { return };
     let source = |constant: i32| {
         format!("define i32 @f(i32 %a) {{ %r = add i32 %a, {constant} ret i32 %r }}")
     };
@@ -133,7 +128,6 @@ fn selection_of_a_constant_that_its_form_cannot_hold() {
 
 #[test]
 fn allocation_of_one_register_to_two_values() {
-    let Some(_) = Solver::for_test() else { return };
     let source = "define i32 @f(i32 %a, i32 %b) {
         %least = call i32 @llvm.smin.i32(i32 %a, i32 %b)
         %r = mul i32 %least, %a
@@ -165,7 +159,6 @@ fn allocation_of_one_register_to_two_values() {
 
 #[test]
 fn allocation_of_a_temp_over_an_operand() {
-    let Some(_) = Solver::for_test() else { return };
     let source = "define float @f(float %a, float %b) { %r = fdiv float %a, %b ret float %r }";
     report(source, "gfx1100", |subject| {
         let division = selected(subject, |own| !own.temps.is_empty());
@@ -176,7 +169,6 @@ fn allocation_of_a_temp_over_an_operand() {
 
 #[test]
 fn allocation_of_a_clobbered_register_across_a_call() {
-    let Some(_) = Solver::for_test() else { return };
     let source =
         "define i32 @f(i32 %a, i32 %b) { %q = udiv i32 %a, %b  %r = xor i32 %q, %b  ret i32 %r }";
     report(source, "hexagonv75", |subject| {
@@ -193,7 +185,6 @@ fn allocation_of_a_clobbered_register_across_a_call() {
 /// The pointers are seldom exactly one byte apart.
 #[test]
 fn scheduling_of_a_load_above_a_store_that_it_may_overlap() {
-    let Some(_) = Solver::for_test() else { return };
     let source = |first: &str, second: &str| {
         format!(
             "define i8 @f(ptr %p, ptr %q, i8 %x) {{ %next = getelementptr i8, ptr %q, i32 1\n{first}\n{second}\nret i8 %r }}"
@@ -208,7 +199,6 @@ fn scheduling_of_a_load_above_a_store_that_it_may_overlap() {
 
 #[test]
 fn a_store_too_many() {
-    let Some(_) = Solver::for_test() else { return };
     let source =
         |ty: &str| format!("define void @f(ptr %p) {{ store {ty} 0, ptr %p, align 4 ret void }}");
     for target in TARGETS {
@@ -268,14 +258,12 @@ const SELECTS: &str = "define i64 @f(i64 %a, i64 %b, i32 %c) {
 
 #[test]
 fn packing_that_reads_a_stale_predicate() {
-    let Some(_) = Solver::for_test() else { return };
     let report = respelt(SELECTS, "hexagonv75", ".new", "");
     assert!(report.contains("holds another value"), "{report}");
 }
 
 #[test]
 fn packing_of_a_word_with_its_user() {
-    let Some(_) = Solver::for_test() else { return };
     let source = "define float @f(float %a, float %b) { %s = fadd float %a, %b  %r = fmul float %s, %b  ret float %r }";
     let report = respelt(source, "hexagonv75", "\t}\n\t{\n", "");
     assert!(report.contains("r0 holds another value"), "{report}");
@@ -283,14 +271,12 @@ fn packing_of_a_word_with_its_user() {
 
 #[test]
 fn a_mask_that_only_its_readers_take_for_vcc() {
-    let Some(_) = Solver::for_test() else { return };
     let report = respelt(SELECTS, "gfx1100", "vcc_lo", "s0");
     assert!(report.contains("v0 holds another value"), "{report}");
 }
 
 #[test]
 fn dual_issue_of_a_line_with_its_user() {
-    let Some(_) = Solver::for_test() else { return };
     let source = "define float @f(float %a, float %b) { %s = fadd float %a, %b  %r = fmul float %s, %b  ret float %r }";
     let report = report(source, "gfx1100", |subject| {
         subject.assembly = (subject.assembly.replace("v_add", "v_dual_add"))
