@@ -2,7 +2,7 @@
 
 mod cli;
 
-/// Most runs take milliseconds, and the system's allocator spends a third of them on page faults.
+/// Rules and e-graphs are many small allocations, which this serves faster than the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -15,6 +15,9 @@ use crate::prepare::{self, Context, Program};
 use crate::target::{FAMILIES, Job, Request, Target};
 use crate::{Level, Options, Stage};
 
+/// A module with fewer instructions is compiled before the threads would have started.
+const LEAST_FOR_THREADS: usize = 50;
+
 /// How the e-graph is searched.
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
@@ -135,10 +138,13 @@ impl<'a> Compilation<'a> {
 
     pub fn print(&self, stage: Stage, search: Search) -> Result<String> {
         let print = |job: &Job| print_function(*job, stage, search);
-        // One function is not worth starting the threads for.
-        let texts: Vec<Result<String>> = match self.jobs().as_slice() {
-            [only] => vec![print(only)],
-            jobs => jobs.par_iter().map(print).collect(),
+        let jobs = self.jobs();
+        let blocks = jobs.iter().flat_map(|job| job.function.blocks.values());
+        let size: usize = blocks.map(|block| block.instructions.len()).sum();
+        let texts: Vec<Result<String>> = if jobs.len() > 1 && size >= LEAST_FOR_THREADS {
+            jobs.par_iter().map(print).collect()
+        } else {
+            jobs.iter().map(print).collect()
         };
         let texts = texts.into_iter().collect::<Result<Vec<String>>>()?;
         match stage {

@@ -127,7 +127,10 @@ impl Library {
         for (sources, origin) in [(shared, Origin::Shared), (own, Origin::Target)] {
             for source in sources {
                 let base = self.files.add(source.name, source.text);
-                for entry in self.expander.expand(rules::read(source.text, base)?)? {
+                for entry in self
+                    .expander
+                    .expand(rules::read_lazily(source.text, base)?)?
+                {
                     self.add(entry, origin)?;
                 }
             }

@@ -13,5 +13,5 @@ pub use expr::{
 };
 pub use outline::{Kinds, Outline};
 pub use rule::{Guard, Phase, Relation, Rule};
-pub use sexp::{Clauses, Sexp, read};
+pub use sexp::{Clauses, Sexp, read, read_lazily};
 pub use template::{Entry, Expander};

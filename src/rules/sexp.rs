@@ -1,6 +1,6 @@
 //! Reads S-expressions.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use logos::Logos;
 
@@ -19,6 +19,32 @@ pub enum Body {
     Atom(Arc<str>),
     Text(Arc<str>),
     List(Arc<[Sexp]>),
+    Unread(Arc<Unread>),
+}
+
+/// A list inside an entry of a built-in file. A compilation looks into few of them.
+#[derive(Debug)]
+pub struct Unread {
+    /// Without its parentheses.
+    pub text: &'static str,
+    base: u32,
+    items: OnceLock<Vec<Sexp>>,
+}
+
+/// The length of a list's text, from after its opening parenthesis to the closing one.
+fn list_length(text: &str) -> Option<usize> {
+    let mut bytes = text.bytes().enumerate();
+    let mut depth = 0;
+    loop {
+        match bytes.next()? {
+            (length, b')') if depth == 0 => return Some(length),
+            (_, b')') => depth -= 1,
+            (_, b'(') => depth += 1,
+            (_, b'"') => _ = bytes.find(|&(_, byte)| byte == b'"'),
+            (_, b';') => _ = bytes.find(|&(_, byte)| byte == b'\n'),
+            _ => {}
+        }
+    }
 }
 
 #[derive(Logos)]
@@ -37,9 +63,20 @@ enum Token {
 
 /// Spans start at `base`, so that several files can share one range of positions.
 pub fn read(text: &str, base: u32) -> Result<Vec<Sexp>> {
+    read_items(text, base, None)
+}
+
+/// The same, but the lists inside entries are read when they are first used.
+pub fn read_lazily(text: &'static str, base: u32) -> Result<Vec<Sexp>> {
+    read_items(text, base, Some(text))
+}
+
+fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Vec<Sexp>> {
     let mut items: Vec<Sexp> = Vec::new();
     let mut open: Vec<(usize, Span)> = Vec::new();
-    for (token, range) in Token::lexer(text).spanned() {
+    let mut lexer = Token::lexer(text);
+    while let Some(token) = lexer.next() {
+        let range = lexer.span();
         let mut span = Span {
             start: base + range.start as u32,
             end: base + range.end as u32,
@@ -50,6 +87,25 @@ pub fn read(text: &str, base: u32) -> Result<Vec<Sexp>> {
                     span,
                     format!("lists nest over {DEEPEST_NESTING} deep"),
                 ));
+            }
+            Token::Open
+                if let Some(lasting) = lasting
+                    && let Some(keyword) = open
+                        .last()
+                        .and_then(|&(first, _)| items.get(first)?.as_atom())
+                    && matches!(
+                        &**keyword,
+                        "rule" | "lower" | "choose" | "inst" | "define" | "form" | "intrinsic"
+                    )
+                    && let Some(length) = list_length(lexer.remainder()) =>
+            {
+                lexer.bump(length + 1);
+                span.end += length as u32 + 1;
+                Body::Unread(Arc::new(Unread {
+                    text: &lasting[range.end..][..length],
+                    base: span.start + 1,
+                    items: OnceLock::new(),
+                }))
             }
             Token::Open => {
                 open.push((items.len(), span));
@@ -95,10 +151,13 @@ impl Sexp {
     }
 
     pub fn as_list(&self) -> Option<&[Sexp]> {
-        if let Body::List(items) = &self.body {
-            Some(items)
-        } else {
-            None
+        match &self.body {
+            Body::List(items) => Some(items),
+            Body::Unread(list) => {
+                let items = || read(list.text, list.base).expect("a balanced built-in list reads");
+                Some(list.items.get_or_init(items))
+            }
+            Body::Atom(_) | Body::Text(_) => None,
         }
     }
 
@@ -139,6 +198,9 @@ impl Sexp {
 
     /// The items after `keyword`, if this is a list that starts with it.
     pub fn clause(&self, keyword: &str) -> Option<&[Sexp]> {
+        if matches!(&self.body, Body::Unread(list) if !list.text.contains(keyword)) {
+            return None;
+        }
         let (head, rest) = self.as_list()?.split_first()?;
         (&**head.as_atom()? == keyword).then_some(rest)
     }

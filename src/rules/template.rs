@@ -42,6 +42,7 @@ fn row(sexp: &Sexp) -> &[Sexp] {
 fn has_hole(sexp: &Sexp) -> bool {
     match &sexp.body {
         Body::List(items) => items.iter().any(has_hole),
+        Body::Unread(list) => list.text.contains('$'),
         Body::Atom(text) | Body::Text(text) => text.bytes().any(|byte| byte == b'$'),
     }
 }
@@ -131,7 +132,8 @@ impl Entry {
     pub fn fill(&self, sexp: &Sexp) -> Result<Sexp> {
         let body = match &sexp.body {
             _ if !has_hole(sexp) => return Ok(sexp.clone()),
-            Body::List(items) => {
+            Body::List(_) | Body::Unread(_) => {
+                let items = sexp.list()?;
                 let filled: SmallVec<[Sexp; 8]> = items
                     .iter()
                     .map(|item| self.fill(item))
@@ -150,10 +152,17 @@ impl Entry {
         })
     }
 
-    pub fn fill_text<'a>(&self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
+    pub fn fill_text<'a>(&'a self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
         let Some((before, after)) = text.split_once('$') else {
             return Ok(text.into());
         };
+        if let Some(cell) = self
+            .cell(after)
+            .filter(|_| before.is_empty())
+            .and_then(Sexp::as_atom)
+        {
+            return Ok(Cow::Borrowed(cell));
+        }
         let mut filled = String::with_capacity(text.len() + 16) + before;
         for piece in after.split('$') {
             let braced = piece
@@ -165,7 +174,7 @@ impl Entry {
             let (name, rest) = braced.unwrap_or(piece.split_at(end));
             match self.cell(name).map(|cell| &cell.body) {
                 Some(Body::Atom(cell) | Body::Text(cell)) => filled.push_str(cell),
-                Some(Body::List(_)) => {
+                Some(_) => {
                     return Err(at.fault(format!("`${name}` is a list, and must stand alone")));
                 }
                 None => return Err(at.fault(format!("no `for` binds `${name}`"))),
