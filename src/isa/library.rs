@@ -16,6 +16,9 @@ use crate::rules::{
 
 const FORMAT_VERSION: u32 = 1;
 
+/// Room that is never touched costs nothing, while growing a list touches new pages each time.
+const EXPECTED_ENTRIES: usize = 8192;
+
 /// A file of `rewrites/`.
 #[derive(Clone, Copy, Debug)]
 pub struct Source {
@@ -32,17 +35,20 @@ pub enum Origin {
     User,
 }
 
+/// There are thousands of these and nearly all stay empty, so the fault is boxed.
+type Compiled<T> = OnceLock<std::result::Result<Arc<T>, Box<Fault>>>;
+
 pub struct RuleSlot {
     pub entry: Entry,
     pub origin: Origin,
-    compiled: OnceLock<std::result::Result<Arc<Rule>, Box<Fault>>>,
+    compiled: Compiled<Rule>,
 }
 
 pub struct InstructionSlot {
     name: Arc<str>,
     entry: Entry,
     variant: Option<(Entry, Ty)>,
-    compiled: OnceLock<Result<Arc<Instruction>>>,
+    compiled: Compiled<Instruction>,
 }
 
 impl InstructionSlot {
@@ -106,6 +112,9 @@ impl Library {
         costs: Source,
     ) -> std::result::Result<Self, Error> {
         let mut library = Self::default();
+        library.rules.reserve(EXPECTED_ENTRIES);
+        library.instructions.reserve(EXPECTED_ENTRIES);
+        library.roots.reserve(EXPECTED_ENTRIES);
         match library.read_sources(shared, own, costs) {
             Ok(()) => Ok(library),
             Err(fault) => Err(library.locate(fault)),
@@ -334,9 +343,14 @@ impl Library {
     pub fn instruction(&self, id: InstId) -> Result<Arc<Instruction>> {
         let slot = &self.instructions[id];
         let compile = || {
-            Instruction::compile(&slot.name, &slot.entry, slot.variant.as_ref(), self).map(Arc::new)
+            Instruction::compile(&slot.name, &slot.entry, slot.variant.as_ref(), self)
+                .map(Arc::new)
+                .map_err(Box::new)
         };
-        slot.compiled.get_or_init(compile).clone()
+        slot.compiled
+            .get_or_init(compile)
+            .clone()
+            .map_err(|fault| *fault)
     }
 
     pub fn cpu(&self, name: &str) -> Option<&Features> {

@@ -62,10 +62,10 @@ pub struct Isa {
     pub library: Arc<Library>,
     pub features: Features,
     pub mode: Mode,
-    menus: Vec<OnceLock<Menu>>,
+    menus: Vec<OnceLock<Box<Menu>>>,
     no_menu: Menu,
     moves: OnceLock<Vec<InstId>>,
-    selectables: Vec<OnceLock<Selectable>>,
+    selectables: Vec<OnceLock<Box<Selectable>>>,
     forms: Mutex<FormCache>,
 }
 
@@ -163,7 +163,7 @@ impl Isa {
 
     pub fn menu(&self, operator: Operator) -> &Menu {
         match self.library.root_index.get(&operator) {
-            Some(&index) => self.menus[index].get_or_init(|| self.build_menu(index)),
+            Some(&index) => self.menus[index].get_or_init(|| Box::new(self.build_menu(index))),
             None => &self.no_menu,
         }
     }
@@ -192,11 +192,11 @@ impl Isa {
                     .setting(name)
                     .map_or(own, |general| own.min(general as u8));
             }
-            Selectable {
+            Box::new(Selectable {
                 instruction,
                 forms,
                 limits,
-            }
+            })
         })
     }
 

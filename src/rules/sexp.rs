@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use logos::Logos;
+use rustc_hash::FxHashMap;
 
 use crate::error::{Fault, Result, Span};
 
@@ -74,6 +75,8 @@ pub fn read_lazily(text: &'static str, base: u32) -> Result<Vec<Sexp>> {
 fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Vec<Sexp>> {
     let mut items: Vec<Sexp> = Vec::new();
     let mut open: Vec<(usize, Span)> = Vec::new();
+    // A whole file repeats few atoms often, so they share their text.
+    let mut atoms: FxHashMap<&str, Arc<str>> = FxHashMap::default();
     let mut lexer = Token::lexer(text);
     while let Some(token) = lexer.next() {
         let range = lexer.span();
@@ -119,7 +122,13 @@ fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Ve
                 Body::List(items.drain(first..).collect())
             }
             Token::Text => Body::Text(text[range.start + 1..range.end - 1].into()),
-            Token::Atom => Body::Atom(text[range].into()),
+            Token::Atom if lasting.is_none() => Body::Atom(text[range].into()),
+            Token::Atom => Body::Atom(
+                atoms
+                    .entry(&text[range])
+                    .or_insert_with_key(|&atom| atom.into())
+                    .clone(),
+            ),
         };
         items.push(Sexp { body, span });
     }

@@ -9,6 +9,7 @@ use crate::machine::{Inst, Kind, Value};
 use crate::pipeline::Search;
 use crate::verify::check::prove::Proof;
 use crate::verify::check::{Checked, Subject};
+use crate::verify::smt::Solver;
 
 const TARGETS: [&str; 3] = ["gfx1200", "hexagonv75", "sm_90"];
 const TIMEOUT: Duration = Duration::from_secs(300);
