@@ -136,11 +136,11 @@ impl Library {
         for (sources, origin) in [(shared, Origin::Shared), (own, Origin::Target)] {
             for source in sources {
                 let base = self.files.add(source.name, source.text);
-                for entry in self
-                    .expander
-                    .expand(rules::read_lazily(source.text, base)?)?
-                {
-                    self.add(entry, origin)?;
+                // One item at a time keeps the list of entries short, and so on the same pages.
+                for item in rules::read_lazily(source.text, base)? {
+                    for entry in self.expander.expand(vec![item])? {
+                        self.add(entry, origin)?;
+                    }
                 }
             }
         }

@@ -394,14 +394,18 @@ struct Written<'a> {
 
 impl<'a> Written<'a> {
     fn parse(spelling: &'a str, at: &Sexp) -> Result<Self> {
-        let mut pieces = spelling.split('.');
+        let mut pieces = spelling.split(['.']);
         let name = pieces.next().unwrap_or_default();
         let types = pieces
             .map(|piece| Ty::parse(piece).ok_or_else(|| at.fault(format!("`{piece}` is no type"))));
-        Ok(Self {
+        let mut written = Self {
             name,
-            types: types.collect::<Result<_>>()?,
-        })
+            types: SmallVec::new(),
+        };
+        for ty in types {
+            written.types.push(ty?);
+        }
+        Ok(written)
     }
 
     fn operation(&self, default: Option<Ty>, at: &Sexp) -> Result<(Op, Ty, Ty)> {
@@ -446,10 +450,10 @@ pub fn root_of(
     if pattern.as_atom().is_some_and(|atom| atom.starts_with('$')) {
         return root_of(entry, &entry.fill(pattern)?, default, names);
     }
-    if pattern.as_list().is_none() {
+    if pattern.as_atom().or(pattern.as_text()).is_some() {
         return Ok(None);
     }
-    let spelling = entry.fill_text(pattern.call()?.0, pattern)?;
+    let spelling = entry.fill_text(pattern.head()?, pattern)?;
     let written = Written::parse(&spelling, pattern)?;
     if let Some(definition) = names.definition(written.name) {
         return root_of(

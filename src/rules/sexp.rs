@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use logos::Logos;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::error::{Fault, Result, Span};
 
@@ -29,7 +30,7 @@ pub struct Unread {
     /// Without its parentheses.
     pub text: &'static str,
     base: u32,
-    items: OnceLock<Vec<Sexp>>,
+    items: OnceLock<Box<[Sexp]>>,
 }
 
 /// The length of a list's text, from after its opening parenthesis to the closing one.
@@ -74,7 +75,7 @@ pub fn read_lazily(text: &'static str, base: u32) -> Result<Vec<Sexp>> {
 
 fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Vec<Sexp>> {
     let mut items: Vec<Sexp> = Vec::new();
-    let mut open: Vec<(usize, Span)> = Vec::new();
+    let mut open: SmallVec<[(usize, Span); 8]> = SmallVec::new();
     // A whole file repeats few atoms often, so they share their text.
     let mut atoms: FxHashMap<&str, Arc<str>> = FxHashMap::default();
     let mut lexer = Token::lexer(text);
@@ -163,7 +164,11 @@ impl Sexp {
         match &self.body {
             Body::List(items) => Some(items),
             Body::Unread(list) => {
-                let items = || read(list.text, list.base).expect("a balanced built-in list reads");
+                let items = || {
+                    read(list.text, list.base)
+                        .expect("a balanced built-in list reads")
+                        .into()
+                };
                 Some(list.items.get_or_init(items))
             }
             Body::Atom(_) | Body::Text(_) => None,
@@ -187,6 +192,17 @@ impl Sexp {
         self.atom()?
             .parse()
             .map_err(|_| self.fault("expected a number"))
+    }
+
+    /// The name that a list starts with. An unread list stays unread.
+    pub fn head(&self) -> Result<&str> {
+        if let Body::Unread(list) = &self.body {
+            let mut lexer = Token::lexer(list.text);
+            if let Some(Ok(Token::Atom)) = lexer.next() {
+                return Ok(lexer.slice());
+            }
+        }
+        Ok(self.call()?.0)
     }
 
     /// The name that a list starts with, and the rest of the list.

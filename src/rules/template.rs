@@ -153,9 +153,10 @@ impl Entry {
     }
 
     pub fn fill_text<'a>(&'a self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
-        let Some((before, after)) = text.split_once('$') else {
+        let Some(hole) = text.bytes().position(|byte| byte == b'$') else {
             return Ok(text.into());
         };
+        let (before, after) = (&text[..hole], &text[hole + 1..]);
         if let Some(cell) = self
             .cell(after)
             .filter(|_| before.is_empty())
