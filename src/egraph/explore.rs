@@ -113,14 +113,14 @@ impl<'a> Explorer<'_, 'a> {
     fn count_users(
         &mut self,
         Imported {
-            program, classes, ..
+            program,
+            order,
+            classes,
+            ..
         }: &Imported,
     ) {
         let mut users = vec![0; self.found.of.len()];
-        let by_values = program
-            .values_in_order()
-            .into_iter()
-            .flat_map(|value| program.operands(value));
+        let by_values = order.iter().flat_map(|&value| program.operands(value));
         let by_effects = program
             .blocks
             .iter()

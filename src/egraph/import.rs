@@ -18,6 +18,8 @@ const DEEPEST_CHOICE: u32 = 4;
 pub struct Imported<'a> {
     pub graph: Graph<'a>,
     pub program: &'a Program,
+    /// [`Program::values_in_order`].
+    pub order: Vec<ValueId>,
     pub classes: SecondaryMap<ValueId, Id>,
     /// For each effect, in the order of the blocks, the class where its instruction is chosen.
     /// Its result is an input in a class of its own.
@@ -58,7 +60,8 @@ pub fn import(
     let of = |classes: &SecondaryMap<ValueId, Id>, args: &[ValueId]| -> SmallVec<[Id; 4]> {
         args.iter().map(|&arg| classes[arg]).collect()
     };
-    for value in program.values_in_order() {
+    let order = program.values_in_order();
+    for &value in &order {
         classes[value] = match program.values[value] {
             Value::Input { .. } => graph.add(Label::Input(value), &[]),
             Value::Const { width, bits } => graph.add(Label::Const { width, bits }, &[]),
@@ -83,6 +86,7 @@ pub fn import(
     Imported {
         graph,
         program,
+        order,
         classes,
         effects,
     }

@@ -105,11 +105,10 @@ fn first_obstacle(
                 .into_iter()
                 .all(|state| !extraction.is_feasible(state))
     };
-    let pure = task
-        .program
-        .values_in_order()
-        .into_iter()
-        .filter_map(|value| match &task.program.values[value] {
+    let pure = imported
+        .order
+        .iter()
+        .filter_map(|&value| match &task.program.values[value] {
             Value::Apply(application) => Some((application, imported.classes[value])),
             _ => None,
         });

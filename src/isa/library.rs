@@ -324,11 +324,7 @@ impl Library {
         }))
     }
 
-    pub fn rule(&self, slot: &RuleSlot) -> Result<Arc<Rule>> {
-        self.compiled_rule(slot).cloned()
-    }
-
-    pub(super) fn compiled_rule<'a>(&self, slot: &'a RuleSlot) -> Result<&'a Arc<Rule>> {
+    pub fn rule<'a>(&self, slot: &'a RuleSlot) -> Result<&'a Arc<Rule>> {
         let compile = || {
             Rule::compile(&slot.entry, self)
                 .map(Arc::new)

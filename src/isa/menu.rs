@@ -29,7 +29,7 @@ pub struct Menu {
 impl Isa {
     pub fn rule(&self, index: usize) -> &Rule {
         let library = &self.library;
-        library.built_in::<&Arc<Rule>>(library.compiled_rule(&library.rules[index]))
+        library.built_in::<&Arc<Rule>>(library.rule(&library.rules[index]))
     }
 
     pub(super) fn build_menu(&self, index: usize) -> Menu {

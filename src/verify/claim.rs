@@ -104,7 +104,7 @@ impl Catalog {
             |slot: &RuleSlot| library.files.name(slot.entry.source.span).ends_with(filter);
         let add = |slot: &RuleSlot| match library.rule(slot)? {
             rule if rule.name.contains(filter) || is_in_file(slot) => {
-                self.add(library, &slot.entry, &rule)
+                self.add(library, &slot.entry, rule)
             }
             _ => Ok(()),
         };

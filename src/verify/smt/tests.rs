@@ -29,6 +29,27 @@ fn operators() -> Vec<Operator> {
     operators
 }
 
+/// The operation on operands of the format `source`, with its concrete result.
+fn true_call(
+    d: &mut Concrete,
+    op: FloatOp,
+    format: Format,
+    source: Format,
+    bits: &[u64],
+) -> Call<Word> {
+    let args: Vec<Word> = bits
+        .iter()
+        .map(|&bits| Word::new(source.bits(), bits))
+        .collect();
+    let result = d.float(op, format, &args);
+    Call {
+        op,
+        format,
+        args,
+        result,
+    }
+}
+
 /// z3 evaluates the printed meaning, at inputs that it alone is told. No axiom takes part.
 #[test]
 fn z3_reads_each_meaning_as_the_concrete_domain_does() {
@@ -128,19 +149,7 @@ fn the_axioms_hold_of_true_arithmetic() {
             for bits in &mut second {
                 *bits ^= source.sign() * below(&mut random, 2) as u64;
             }
-            let calls = [&first, &second].map(|bits| {
-                let args: Vec<Word> = bits
-                    .iter()
-                    .map(|&bits| Word::new(source.bits(), bits))
-                    .collect();
-                let result = d.float(op, format, &args);
-                Call {
-                    op,
-                    format,
-                    args,
-                    result,
-                }
-            });
+            let calls = [&first, &second].map(|bits| true_call(d, op, format, source, bits));
             assert_eq!(
                 axioms(d, &calls).bits(),
                 1,
@@ -236,19 +245,7 @@ fn the_axioms_hold_across_operations() {
             (Div, &[one, power]),
             (Mul, &[reciprocal, a]),
         ];
-        let calls = applications.map(|(op, bits)| {
-            let args: Vec<Word> = bits
-                .iter()
-                .map(|&bits| Word::new(format.bits(), bits))
-                .collect();
-            let result = d.float(op, format, &args);
-            Call {
-                op,
-                format,
-                args,
-                result,
-            }
-        });
+        let calls = applications.map(|(op, bits)| true_call(d, op, format, format, bits));
         assert_eq!(axioms(d, &calls).bits(), 1, "{format:?} {a:#x} {b:#x}");
     }
 }
