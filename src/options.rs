@@ -54,6 +54,8 @@ pub struct Options {
     pub cpu: Option<String>,
     /// As llc's `-mattr`: each is `+name` or `-name`.
     pub features: Vec<String>,
+    /// As llc's `-relocation-model=pic`. Code for a GPU is always so.
+    pub position_independent: bool,
     /// Rules to use beside the built-in ones.
     pub rules: Vec<RuleFile>,
     pub level: Level,

@@ -12,7 +12,7 @@ use crate::isa::abi::Signature;
 use crate::isa::{Features, Isa};
 use crate::machine;
 use crate::prepare::{self, Context, Program};
-use crate::target::{FAMILIES, Job, Request, Target};
+use crate::target::{Job, Request, Target};
 use crate::{Level, Options, Stage};
 
 /// A module with fewer instructions is compiled before the threads would have started.
@@ -84,15 +84,17 @@ impl<'a> Compilation<'a> {
             features,
             ..
         } = options.clone();
-        let target = Target::new(
+        let mut target = Target::new(
             &Request {
                 name,
                 triple,
                 cpu,
                 features,
+                position_independent: options.position_independent,
             },
             module,
         )?;
+        target.survey = target.family.backend.survey(&target, module)?;
         let library = crate::verify::library_with(target.family, &options.rules)?;
         let mut known: BTreeMap<Features, usize> = BTreeMap::new();
         let (mut isas, mut functions) = (Vec::new(), Vec::new());
@@ -187,23 +189,17 @@ pub fn prepared(job: Job, signature: &Signature) -> Result<Program> {
         function,
         ..
     } = job;
-    let owner_of = |intrinsic: &str| {
-        let owner = FAMILIES
-            .into_iter()
-            .find(|family| intrinsic.starts_with(family.intrinsic_prefix));
-        owner
-            .map(|family| family.name)
-            .filter(|name| *name != target.family.name)
-    };
-    prepare::prepare(Context {
+    let mut program = prepare::prepare(Context {
         module,
         function,
         span: global.span,
         layout: &target.layout,
         isa,
         signature,
-        owner_of: &owner_of,
-    })
+        target: &job,
+    })?;
+    target.family.backend.shape(job, &mut program)?;
+    Ok(program)
 }
 
 fn task<'a>(job: Job<'a>, program: &'a Program, Search { budget, strategy }: Search) -> Task<'a> {
@@ -233,6 +229,7 @@ pub fn machine_code(
         runtime_calls,
         ..task(job, program, search)
     })?;
+    job.target.family.backend.lower(job, &mut code)?;
     debug_assert_eq!(machine::validate(&code), Ok(()));
     if let Some(file) = registers.as_ref().filter(|_| stage != Stage::Selected) {
         info_span!("schedule").in_scope(|| machine::schedule(&mut code, file));

@@ -101,6 +101,7 @@ fn names_target(options: &Options) -> bool {
 /// The layout of the target that the compiler would choose, and without one the file's.
 fn layout(module: &Module, options: &Options) -> Result<DataLayout> {
     let request = Request {
+        position_independent: options.position_independent,
         name: options.target.clone(),
         triple: options.triple.clone(),
         cpu: options.cpu.clone(),

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-const LONG_OPTIONS: [&str; 8] = [
+const LONG_OPTIONS: [&str; 9] = [
+    "relocation-model",
     "filetype",
     "mtriple",
     "march",

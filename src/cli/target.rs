@@ -26,6 +26,9 @@ pub struct TargetArguments {
         allow_hyphen_values = true
     )]
     mattr: Vec<String>,
+    /// As llc's -relocation-model
+    #[arg(long, value_name = "MODEL", value_parser = ["static", "pic"])]
+    relocation_model: Option<String>,
 }
 
 impl TargetArguments {
@@ -37,6 +40,7 @@ impl TargetArguments {
         options.triple = given(self.mtriple);
         options.cpu = given(self.mcpu);
         options.features = self.mattr;
+        options.position_independent = self.relocation_model.as_deref() == Some("pic");
         options
     }
 }

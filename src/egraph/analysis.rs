@@ -52,6 +52,9 @@ impl Knowledge<'_> {
         let all_uniform = args.iter().all(|arg| arg.uniform);
         match head {
             _ if self.isa.is_effect(head) => (Facts::unknown(head.width()), false),
+            _ if head.width() > 64 || args.iter().any(|arg| arg.facts.width() > 64) => {
+                (Facts::unknown(head.width()), false)
+            }
             Head::Op(operator) => {
                 let args: SmallVec<[&Facts; 4]> = args.iter().map(|arg| &arg.facts).collect();
                 // Lanes may freeze one undefined value differently.
@@ -90,6 +93,10 @@ impl Analysis<Node> for Knowledge<'_> {
                 (Facts::unknown(width), true)
             }
             Label::Apply(head) => knowledge.of_application(head, &args),
+            Label::Tuple => (
+                Facts::unknown(args.iter().map(|arg| arg.facts.width()).sum()),
+                args.iter().all(|arg| arg.uniform),
+            ),
             Label::Input(value) => {
                 let Value::Input { facts, uniform } = &knowledge.program.values[value] else {
                     unreachable!("an input's label names an input");

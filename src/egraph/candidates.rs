@@ -42,6 +42,8 @@ pub enum Way<'a> {
     Input(ValueId),
     /// The register of the one state that is needed.
     Alias,
+    /// Copies into the parts of one register, from its range of [`Candidates::parts`].
+    Tuple(Range<usize>),
     /// With its range of [`Candidates::operands`].
     Instruction(&'a Arc<Instruction>, Range<usize>),
 }
@@ -57,7 +59,8 @@ pub struct Candidate<'a> {
 /// The states that one block of the skeleton asks for.
 #[derive(Default)]
 pub struct Demands {
-    pub effects: Vec<State>,
+    /// For each effect, the state of its instruction, or of each argument if it needs no selection.
+    pub effects: Vec<SmallVec<[State; 2]>>,
     /// The test of a branch, or the results of a return.
     pub exit: Vec<State>,
     /// The arguments of all its edges.
@@ -68,6 +71,7 @@ impl Demands {
     pub fn all(&self) -> impl Iterator<Item = State> {
         self.effects
             .iter()
+            .flatten()
             .chain(&self.edges)
             .chain(&self.exit)
             .copied()
@@ -77,6 +81,7 @@ impl Demands {
 pub struct Candidates<'a> {
     pub of: Vec<Vec<Candidate<'a>>>,
     pub operands: Vec<Operand<'a>>,
+    pub parts: Vec<State>,
     pub demands: Vec<Demands>,
     /// For each state, how many users its class has in the source.
     pub users: Vec<u32>,
@@ -90,6 +95,7 @@ impl<'a> Candidates<'a> {
         Self {
             of: Vec::new(),
             operands: Vec::new(),
+            parts: Vec::new(),
             demands: Vec::new(),
             users: Vec::new(),
             bank_count,

@@ -15,7 +15,7 @@ pub struct Timing {
 fn latency(candidate: &Candidate) -> u32 {
     match &candidate.way {
         Way::Instruction(instruction, _) => instruction.cost.latency,
-        Way::Input(_) | Way::Alias => 0,
+        Way::Input(_) | Way::Alias | Way::Tuple(_) => 0,
     }
 }
 

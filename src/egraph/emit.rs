@@ -1,5 +1,7 @@
 //! Writes the extracted values and the skeleton as machine code with virtual registers.
 
+mod effects;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,8 +13,8 @@ use super::extract::Extraction;
 use super::place::{in_postorder, place};
 use crate::isa::abi::{Location, Place};
 use crate::isa::{Encoding, Instruction};
-use crate::machine::{self, Inst, Kind, Name, Reg};
-use crate::prepare::{Block, Exit, Transfer, ValueId};
+use crate::machine::{self, CallSite, Inst, Kind, Name, Reg};
+use crate::prepare::{Action, Block, Effect, Exit, Transfer, ValueId};
 
 /// Where an input is to be found.
 #[derive(Clone, Copy, Default)]
@@ -65,6 +67,7 @@ pub fn emit<'a>(
         emitter.code.blocks.push(machine::Block {
             insts,
             loop_depth: placement.loop_depths[index],
+            is_divergent: block.is_divergent,
         });
     }
     emitter.code
@@ -82,9 +85,11 @@ impl Emitter<'_> {
     }
 
     fn inbox(&mut self, param: ValueId) -> Reg {
-        let width = self.task.program.width(param);
-        *self.inboxes[param]
-            .get_or_insert_with(|| self.code.new_register(self.task.isa.home(width), width))
+        let (bank, width) = (
+            self.task.program.bank(param, self.task.isa),
+            self.task.program.width(param),
+        );
+        *self.inboxes[param].get_or_insert_with(|| self.code.new_register(bank, width))
     }
 
     fn entry(&mut self) {
@@ -111,17 +116,10 @@ impl Emitter<'_> {
             let inbox = self.inbox(param);
             self.inputs[param] = Input::In(self.copy_of(inbox));
         }
-        for (effect, &state) in block.effects.iter().zip(&demands.effects) {
-            let chosen = self.extraction.chosen(state);
-            self.values(&chosen.needs);
-            let Way::Instruction(instruction, operands) = &chosen.way else {
-                unreachable!("an effect is an instruction")
-            };
-            if let (Some(register), Some(result)) = (
-                self.instruction(instruction, operands, effect.only_reads),
-                effect.result,
-            ) {
-                self.inputs[result] = Input::In(register);
+        for (effect, states) in block.effects.iter().zip(&demands.effects) {
+            match &effect.action {
+                Action::Apply(_) => self.selected_effect(effect, states[0]),
+                Action::Machine(request) => self.requested_effect(effect, request, states),
             }
         }
         self.values(placed);
@@ -147,7 +145,7 @@ impl Emitter<'_> {
                 operands = results
                     .iter()
                     .zip(operands)
-                    .filter_map(|(result, source)| self.send(result, source))
+                    .filter_map(|(result, source)| self.send(result.location, source))
                     .collect();
                 Kind::Return
             }
@@ -156,15 +154,15 @@ impl Emitter<'_> {
     }
 
     /// Gives the physical register, if the result leaves in one.
-    fn send(&mut self, result: &Transfer, source: Reg) -> Option<Reg> {
-        match result.location {
+    fn send(&mut self, location: Location, source: Reg) -> Option<Reg> {
+        match location {
             Location::Memory(place) => {
                 self.insts
                     .push(Inst::new(Kind::Write(place), &[], &[source]));
                 None
             }
             Location::Register(unit) => {
-                let physical = Reg::physical(unit, result.bank, source.width);
+                let physical = Reg::physical(unit, source.bank, source.width);
                 self.insts.push(Inst::copy(physical, source));
                 Some(physical)
             }
@@ -177,8 +175,9 @@ impl Emitter<'_> {
             let chosen = self.extraction.chosen(state);
             self.registers[state] = match chosen.way {
                 Way::Alias => self.registers[chosen.needs[0]],
+                Way::Tuple(ref parts) => Some(self.tuple(&self.candidates.parts[parts.clone()])),
                 Way::Instruction(instruction, ref operands) => {
-                    self.instruction(instruction, operands, false)
+                    self.instruction(instruction, operands, None)
                 }
                 Way::Input(input) => match self.inputs[input] {
                     Input::In(register) => Some(register),
@@ -197,11 +196,25 @@ impl Emitter<'_> {
         }
     }
 
+    fn tuple(&mut self, parts: &[State]) -> Reg {
+        let parts: Vec<Reg> = parts.iter().map(|&part| self.register(part)).collect();
+        let whole = self
+            .code
+            .new_register(parts[0].bank, parts.iter().map(|part| part.width).sum());
+        let mut unit = 0;
+        for part in parts {
+            self.insts
+                .push(Inst::copy(whole.part(unit, part.width), part));
+            unit += part.width.div_ceil(32) as u8;
+        }
+        whole
+    }
+
     fn instruction(
         &mut self,
         instruction: &Arc<Instruction>,
         operands: &Range<usize>,
-        reorderable: bool,
+        effect: Option<&Effect>,
     ) -> Option<Reg> {
         let operands =
             self.candidates.operands[operands.clone()]
@@ -215,7 +228,8 @@ impl Emitter<'_> {
                 });
         let mut inst = Inst {
             operands: operands.collect(),
-            reorderable,
+            reorderable: effect.is_some_and(|effect| effect.only_reads),
+            region: effect.map(|effect| effect.region).unwrap_or_default(),
             ..Inst::new(Kind::Isa(instruction.clone()), &[], &[])
         };
         let (width, sources): (u32, smallvec::SmallVec<[Reg; 3]>) =
@@ -282,8 +296,11 @@ impl Emitter<'_> {
             self.insts.push(Inst::copy(physical, arg));
             passed.push(physical);
         }
-        self.insts
-            .push(Inst::new(Kind::Call(symbol.clone()), &[result], &passed));
+        self.insts.push(Inst::new(
+            Kind::Call(Arc::new(CallSite::of_runtime(symbol.clone()))),
+            &[result],
+            &passed,
+        ));
         self.copy_of(result)
     }
 }

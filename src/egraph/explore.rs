@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use egg::Id;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::candidates::{Candidate, Candidates, Demands, Operand, Source, State, Way};
 use super::graph::Graph;
@@ -16,7 +16,7 @@ use super::node::{Label, Node};
 use crate::isa::{Bank, Carrier, Form, Instruction, Resources, Selectable};
 use crate::machine;
 use crate::meaning::Op;
-use crate::prepare::{Exit, ValueId};
+use crate::prepare::{Action, Exit, ValueId};
 use crate::rules::{Expr, Head, Kinds};
 
 /// The most combinations of operand forms that are tried for one match of an instruction.
@@ -69,7 +69,7 @@ impl<'a> Explorer<'_, 'a> {
         }: &Imported,
     ) {
         let isa = self.graph.isa;
-        let home = |value: ValueId| isa.home(program.width(value));
+        let home = |value: ValueId| program.bank(value, isa);
         program
             .arguments
             .iter()
@@ -82,24 +82,44 @@ impl<'a> Explorer<'_, 'a> {
                 .iter()
                 .for_each(|&param| self.input_banks[param] = Some(home(param)));
             for (effect, &class) in block.effects.iter().zip(&mut effect_classes) {
-                let bank = match effect.operation.head {
-                    Head::Inst { id, .. } => isa.selectable(id).instruction.bank,
-                    Head::Op(_) => effect.result.map(home),
+                let states = match (&effect.action, class) {
+                    (&Action::Apply(head), Some(class)) => {
+                        let bank = match head {
+                            Head::Inst { id, .. } => isa.selectable(id).instruction.bank,
+                            Head::Op(_) => effect.results.first().copied().map(home),
+                        };
+                        for &result in &effect.results {
+                            self.input_banks[result] = bank;
+                        }
+                        smallvec![self.state(class, bank.unwrap_or(Bank::new(0)))]
+                    }
+                    (Action::Machine(request), _) => {
+                        let mut bank = None;
+                        for (&result, &port) in effect.results.iter().zip(&request.results) {
+                            bank = request.bank(port).or(bank);
+                            self.input_banks[result] = bank;
+                        }
+                        let banks = request.args.iter().filter_map(|&port| request.bank(port));
+                        let args = effect.args.iter().zip(banks);
+                        args.map(|(&arg, bank)| self.state(classes[arg], bank))
+                            .collect()
+                    }
+                    (Action::Apply(_), None) => unreachable!("import gives each head a class"),
                 };
-                effect
-                    .result
-                    .into_iter()
-                    .for_each(|result| self.input_banks[result] = bank);
-                demands
-                    .effects
-                    .push(self.state(class, bank.unwrap_or(Bank::new(0))));
+                demands.effects.push(states);
             }
-            let args = block.exit.edges().iter().flat_map(|edge| &edge.args);
-            demands.edges = args
-                .map(|&arg| self.state(classes[arg], home(arg)))
+            let passed = block
+                .exit
+                .edges()
+                .iter()
+                .flat_map(|edge| edge.args.iter().zip(&program.blocks[edge.to].params));
+            demands.edges = passed
+                .map(|(&arg, &param)| self.state(classes[arg], home(param)))
                 .collect();
             demands.exit = match &block.exit {
-                Exit::Branch(test, _) => vec![self.state(classes[*test], home(*test))],
+                Exit::Branch(test, _) => {
+                    vec![self.state(classes[*test], block.test_bank.unwrap_or(isa.home(1)))]
+                }
                 Exit::Return(results) => results
                     .iter()
                     .map(|result| self.state(classes[result.value], result.bank))
@@ -125,7 +145,8 @@ impl<'a> Explorer<'_, 'a> {
             .blocks
             .iter()
             .flat_map(|block| &block.effects)
-            .flat_map(|effect| &effect.operation.args);
+            .filter(|effect| effect.head().is_some())
+            .flat_map(|effect| &effect.args);
         let operands = by_values
             .chain(by_effects)
             .flat_map(|&value| self.found.states_of(self.graph.find(classes[value])));
@@ -225,6 +246,11 @@ impl<'a> Explorer<'_, 'a> {
                     }
                 }
             }
+            Label::Tuple => isa
+                .library
+                .banks
+                .keys()
+                .for_each(|bank| self.tuple(class, &node.args, bank)),
             Label::Const { .. } | Label::Symbol { .. } | Label::Frame { .. } => {}
         }
     }
@@ -241,6 +267,33 @@ impl<'a> Explorer<'_, 'a> {
                 },
             );
         }
+    }
+
+    fn tuple(&mut self, class: Id, parts: &[Id], bank: Bank) {
+        if !self.may_hold(bank, class) {
+            return;
+        }
+        let first = self.found.parts.len();
+        let mut needs: SmallVec<[State; 3]> = SmallVec::new();
+        for &part in parts {
+            let need = self.state(part, bank);
+            self.found.parts.push(need);
+            if !needs.contains(&need) {
+                needs.push(need);
+            }
+        }
+        let (state, way) = (
+            self.state(class, bank),
+            Way::Tuple(first..self.found.parts.len()),
+        );
+        self.found.keep(
+            state,
+            Candidate {
+                way,
+                cost: 0.0,
+                needs,
+            },
+        );
     }
 
     /// Adds the instruction with each combination of operand forms that its limits allow.

@@ -22,8 +22,8 @@ pub struct Imported<'a> {
     pub order: Vec<ValueId>,
     pub classes: SecondaryMap<ValueId, Id>,
     /// For each effect, in the order of the blocks, the class where its instruction is chosen.
-    /// Its result is an input in a class of its own.
-    pub effects: Vec<Id>,
+    /// Its results are inputs in classes of their own. One that needs no selection has none.
+    pub effects: Vec<Option<Id>>,
 }
 
 fn points(program: &Program) -> SecondaryMap<ValueId, Point> {
@@ -31,9 +31,12 @@ fn points(program: &Program) -> SecondaryMap<ValueId, Point> {
     let mut point: Point = 0;
     for block in &program.blocks {
         block.params.iter().for_each(|&param| points[param] = point);
-        for result in block.effects.iter().filter_map(|effect| effect.result) {
+        for effect in &block.effects {
             point += 1;
-            points[result] = point;
+            effect
+                .results
+                .iter()
+                .for_each(|&result| points[result] = point);
         }
         point += 1;
     }
@@ -69,18 +72,17 @@ pub fn import(
             Value::Symbol { id, width } => graph.add(Label::Symbol { id, width }, &[]),
             Value::Frame { offset, width } => graph.add(Label::Frame { offset, width }, &[]),
             Value::Same(other) => classes[other],
+            Value::Tuple(ref parts) => graph.add(Label::Tuple, &of(&classes, parts)),
             Value::Apply(ref applied) => {
                 graph.choose(applied.head, &of(&classes, &applied.args), applied.flags, 0)
             }
         };
     }
-    let operations = program
+    let effects = program
         .blocks
         .iter()
         .flat_map(|block| &block.effects)
-        .map(|effect| &effect.operation);
-    let effects = operations
-        .map(|effect| graph.add(Label::Apply(effect.head), &of(&classes, &effect.args)))
+        .map(|effect| Some(graph.add(Label::Apply(effect.head()?), &of(&classes, &effect.args))))
         .collect();
     graph.rebuild();
     Imported {

@@ -26,6 +26,7 @@ pub fn listing(
                 Label::Input(value) => format!("input {value}"),
                 Label::Symbol { id, .. } => id.to_string(),
                 Label::Frame { offset, .. } => format!("frame+{offset}"),
+                Label::Tuple => "tuple".to_owned(),
                 Label::Apply(head) => graph.isa.spell(head),
             };
             _ = writeln!(

@@ -109,7 +109,7 @@ fn first_obstacle(
         .order
         .iter()
         .filter_map(|&value| match &task.program.values[value] {
-            Value::Apply(application) => Some((application, imported.classes[value])),
+            Value::Apply(applied) => Some((applied.head, applied.span, imported.classes[value])),
             _ => None,
         });
     let effects = task
@@ -117,17 +117,12 @@ fn first_obstacle(
         .blocks
         .iter()
         .flat_map(|block| &block.effects)
-        .map(|effect| &effect.operation);
-    match pure
-        .chain(effects.zip(imported.effects.iter().copied()))
-        .find(|&(_, class)| is_stuck(class))
-    {
-        Some((operation, _)) => Fault::unsupported(
-            operation.span,
-            format!(
-                "`{}` with these operands on this cpu",
-                task.isa.spell(operation.head)
-            ),
+        .zip(&imported.effects)
+        .filter_map(|(effect, class)| Some((effect.head()?, effect.span, (*class)?)));
+    match pure.chain(effects).find(|&(.., class)| is_stuck(class)) {
+        Some((head, span, _)) => Fault::unsupported(
+            span,
+            format!("`{}` with these operands on this cpu", task.isa.spell(head)),
         ),
         None => Fault::unsupported(
             task.span,

@@ -20,6 +20,7 @@ pub enum Label {
     Symbol { id: GlobalId, width: u32 },
     Frame { offset: u32, width: u32 },
     Apply(Head),
+    Tuple,
 }
 
 #[derive(Clone, Debug)]

@@ -43,17 +43,25 @@ pub fn place(program: &Program, candidates: &Candidates, extraction: &Extraction
     let mut defined_in: SecondaryMap<ValueId, usize> = SecondaryMap::new();
     let mut uses: Vec<(State, usize)> = Vec::new();
     for (index, (block, demands)) in program.blocks.iter().zip(&candidates.demands).enumerate() {
-        let results = block.effects.iter().filter_map(|effect| effect.result);
+        let results = block
+            .effects
+            .iter()
+            .flat_map(|effect| effect.results.iter().copied());
         block
             .params
             .iter()
             .copied()
             .chain(results)
             .for_each(|input| defined_in[input] = index);
-        let operands = demands
+        let operands = block
             .effects
             .iter()
-            .flat_map(|&effect| extraction.chosen(effect).needs.iter().copied());
+            .zip(&demands.effects)
+            .flat_map(|(effect, states)| match effect.head() {
+                Some(_) => extraction.chosen(states[0]).needs.as_slice(),
+                None => states,
+            })
+            .copied();
         uses.extend(
             operands
                 .chain(demands.edges.iter().chain(&demands.exit).copied())

@@ -35,6 +35,13 @@ pub struct Facts {
 
 impl Facts {
     pub fn unknown(width: u32) -> Self {
+        // Nothing is ever learnt of a wider value.
+        if width > 64 {
+            return Self {
+                width,
+                ..Self::unknown(64)
+            };
+        }
         Self::of_ints(Ints::unknown(Plain::new(width, 0)))
     }
 

@@ -90,6 +90,19 @@ pub struct Signature {
     /// Where the caller passes the address for the result, when it is returned in memory.
     /// `result` is then empty.
     pub result_pointer: Option<(Bank, Location)>,
+    pub implicit: Vec<Implicit>,
+    /// How much of the caller's stack the arguments take.
+    pub stack_bytes: u32,
+}
+
+/// An input beyond the IR's arguments. Intrinsics read it, and calls pass it on, by its name.
+#[derive(Clone, Copy, Debug)]
+pub struct Implicit {
+    pub name: &'static str,
+    pub width: u32,
+    pub bank: Bank,
+    pub location: Location,
+    pub uniform: bool,
 }
 
 /// One register, or one load's worth of memory, that carries part of a value.
@@ -152,4 +165,25 @@ pub enum Place {
     Param { index: u32, offset: u32 },
     /// In the named result.
     Result { offset: u32 },
+    /// In the area for the stack arguments of the next call.
+    Outgoing { offset: u32 },
+    /// An object in that area. Reading this gives its address.
+    OutgoingAddress { offset: u32 },
+    /// In a named parameter of the next call.
+    CallParam { index: u32, offset: u32 },
+    /// In the named result of the last call.
+    CallResult { offset: u32 },
+}
+
+impl Place {
+    /// What a callee's place is to its caller.
+    pub fn for_caller(self) -> Self {
+        match self {
+            Self::Argument { offset } => Self::Outgoing { offset },
+            Self::ArgumentAddress { offset } => Self::OutgoingAddress { offset },
+            Self::Param { index, offset } => Self::CallParam { index, offset },
+            Self::Result { offset } => Self::CallResult { offset },
+            own => own,
+        }
+    }
 }

@@ -149,8 +149,8 @@ impl Instruction {
                 named_type(ty)?.bits(),
             ))
         });
-        let touches_memory =
-            matches!(&meaning, Some(Expr::Apply(Head::Op(root), _)) if root.op.touches_memory());
+        let is_effect =
+            matches!(&meaning, Some(Expr::Apply(Head::Op(root), _)) if root.op.is_effect());
         Ok(Self {
             name: name.clone(),
             bank,
@@ -161,7 +161,7 @@ impl Instruction {
             tied: tied.transpose()?,
             temps: temps.collect::<Result<_>>()?,
             writes_early: clauses.has("writes-early"),
-            effect: touches_memory || clauses.has("effect"),
+            effect: is_effect || clauses.has("effect"),
             limits,
             traits: clauses
                 .items("traits")

@@ -1,4 +1,6 @@
-//! A target's intrinsic, as an expression over its arguments.
+//! A target's intrinsic, as expressions over its arguments.
+
+use std::sync::Arc;
 
 use super::Library;
 use super::instruction::named_type;
@@ -6,21 +8,28 @@ use crate::error::Result;
 use crate::meaning::Ty;
 use crate::rules::{Clauses, Compiler, Entry, Expr, Variable};
 
+/// Its variables are the parameters that are no constants, the implicit inputs, and the steps that have a result.
 #[derive(Debug)]
 pub struct Intrinsic {
     /// A variable, or the constant that this entry is for.
     pub params: Vec<(Expr, Ty)>,
-    pub body: Expr,
+    /// The names of the function's implicit inputs that it reads.
+    pub implicit: Vec<Arc<str>>,
+    /// These run first, in order.
+    pub steps: Vec<Expr>,
+    /// The parts of the result, the first lowest.
+    pub results: Vec<Expr>,
+    /// The width of all the parts.
     pub width: u32,
 }
 
 impl Intrinsic {
-    pub const SHAPE: &str = "(intrinsic \"NAME\" (PARAMETER...) BODY)";
+    pub const SHAPE: &str = "(intrinsic \"NAME\" (PARAMETER...) BODY CLAUSE...)";
 
     pub fn compile(entry: &Entry, library: &Library) -> Result<Self> {
         let source = entry.filled()?;
         let ([_, _, written, body], rest) = source.parts(Self::SHAPE)?;
-        Clauses::new(rest, &[])?;
+        let clauses = Clauses::new(rest, &["implicit", "let"])?;
         let mut compiler = Compiler::new(library, entry.default_type());
         let mut params = Vec::new();
         for param in written.list()? {
@@ -31,11 +40,34 @@ impl Intrinsic {
             }
             params.push(compiler.term(value, Some(ty))?);
         }
-        let (body, ty) = compiler.term(body, None)?;
+        let mut implicit = Vec::new();
+        for input in clauses.items("implicit") {
+            let ([name, ty], _) = input.parts("(?NAME TYPE)")?;
+            let (name, ty) = (name.atom()?.clone(), named_type(ty)?);
+            implicit.push(name.trim_start_matches('?').into());
+            compiler.variables.push(Variable { name, ty });
+        }
+        let mut steps = Vec::new();
+        for binding in clauses.items("let") {
+            let ([name, value], _) = binding.parts("(?NAME EXPRESSION)")?;
+            let (name, (step, ty)) = (name.atom()?.clone(), compiler.term(value, None)?);
+            if ty.bits() > 0 {
+                compiler.variables.push(Variable { name, ty });
+            }
+            steps.push(step);
+        }
+        let (mut results, mut width) = (Vec::new(), 0);
+        for part in body.clause("results").unwrap_or(std::slice::from_ref(body)) {
+            let (result, ty) = compiler.term(part, None)?;
+            results.push(result);
+            width += ty.bits();
+        }
         Ok(Self {
             params,
-            body,
-            width: ty.bits(),
+            implicit,
+            steps,
+            results,
+            width,
         })
     }
 }

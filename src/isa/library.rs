@@ -251,8 +251,8 @@ impl Library {
 
     fn add_rule(&mut self, entry: Entry, origin: Origin) -> Result<()> {
         let ([_, _, left], _) = entry.source.parts(Rule::SHAPE)?;
-        let root = root_of(&entry, left, entry.default_type(), self)?
-            .filter(|root| !root.op.touches_memory());
+        let root =
+            root_of(&entry, left, entry.default_type(), self)?.filter(|root| !root.op.is_effect());
         let root = root.ok_or_else(|| left.fault("a pattern starts with a pure operation"))?;
         let index = self.rules.len();
         self.root(root).rules.push(index);
@@ -347,6 +347,10 @@ impl Library {
             .get_or_init(compile)
             .clone()
             .map_err(|fault| *fault)
+    }
+
+    pub fn instruction_id(&self, name: &str) -> Option<InstId> {
+        self.instruction_names.get(name).copied()
     }
 
     pub fn cpu(&self, name: &str) -> Option<&Features> {

@@ -2,6 +2,7 @@
 //! that library which holds on one cpu under one function's modes.
 
 pub mod abi;
+pub mod call;
 mod check;
 mod costs;
 mod features;
@@ -23,15 +24,13 @@ pub use costs::{Cost, CostModel, DepthCosts};
 pub use features::Features;
 pub use files::Files;
 pub use form::{Carrier, Form, Resources};
-#[cfg(test)]
-pub use instruction::OperandSpec;
-pub use instruction::{Encoding, Instruction};
+pub use instruction::{Encoding, Instruction, OperandSpec};
 pub use intrinsic::Intrinsic;
 pub use library::{Library, Origin, RuleSlot, Source};
 pub use menu::{Item, Menu};
 
 use crate::meaning::{Mode, Operator, Ty};
-use crate::rules::{Entry, Head, InstId};
+use crate::rules::{Entry, Expr, Head, InstId};
 
 /// A kind of register. Banks are numbered in the order that the target's files declare them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -148,9 +147,21 @@ impl Isa {
     /// Whether a node with this head keeps its place in the skeleton.
     pub fn is_effect(&self, head: Head) -> bool {
         match head {
-            Head::Op(operator) => operator.op.touches_memory(),
+            Head::Op(operator) => operator.op.is_effect(),
             Head::Inst { id, .. } => self.selectable(id).instruction.effect,
         }
+    }
+
+    /// Whether some instruction makes this access in this address space.
+    pub fn accesses(&self, operator: Operator, space: u32) -> bool {
+        let serves = |item: &Item<InstId>| match &self.selectable(item.id).instruction.meaning {
+            Some(Expr::Apply(_, args)) => match args[0] {
+                Expr::Const { bits, .. } => bits == space.into(),
+                _ => true,
+            },
+            _ => false,
+        };
+        self.menu(operator).instructions.iter().any(serves)
     }
 
     /// The head as a rule writes it.
@@ -172,6 +183,12 @@ impl Isa {
     pub fn moves(&self) -> &[InstId] {
         self.moves
             .get_or_init(|| self.available(&self.library.moves))
+    }
+
+    /// The instruction that a target's own pass names, if this cpu has it.
+    pub fn instruction(&self, name: &str) -> Option<&Selectable> {
+        let id = self.library.instruction_id(name)?;
+        self.available(&[id]).first().map(|&id| self.selectable(id))
     }
 
     pub fn selectable(&self, id: InstId) -> &Selectable {

@@ -2,6 +2,7 @@
 
 mod allocate;
 mod assign;
+mod call;
 mod coalesce;
 mod dependence;
 mod liveness;
@@ -21,6 +22,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 pub use allocate::allocate;
+pub use call::{Assembly, AssemblyPiece, CallSite, Callee};
 pub use coalesce::coalesce;
 pub use dependence::{Dependence, Hazard, dependences};
 pub use liveness::Numbering;
@@ -121,8 +123,12 @@ pub enum Kind {
     Copy,
     /// The first instruction. It defines the registers that arguments arrive in, and prints nothing.
     Entry,
-    /// Calls a runtime function, which overwrites [`RuntimeCalls::clobbered`].
-    Call(Arc<str>),
+    /// Overwrites [`RuntimeCalls::clobbered`].
+    Call(Arc<CallSite>),
+    Asm(Arc<Assembly>),
+    /// A 32-bit scalar to this lane of a vector register, whose other lanes stay.
+    WriteLane(u8),
+    ReadLane(u8),
     Read(Place),
     Write(Place),
     Jump(usize),
@@ -134,6 +140,17 @@ pub enum Kind {
     Unreachable,
 }
 
+/// The memory that an access may touch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Region {
+    #[default]
+    Any,
+    /// Nothing writes it while the function runs.
+    ReadOnly,
+    /// Objects with different numbers never overlap.
+    Object(u32),
+}
+
 #[derive(Clone, Debug)]
 pub struct Inst {
     pub kind: Kind,
@@ -141,6 +158,7 @@ pub struct Inst {
     pub operands: SmallVec<[Operand; 3]>,
     /// Set on a load that is not volatile.
     pub reorderable: bool,
+    pub region: Region,
 }
 
 impl Inst {
@@ -157,6 +175,7 @@ impl Inst {
             defs: defs.into(),
             operands,
             reorderable: false,
+            region: Region::default(),
         }
     }
 
@@ -200,6 +219,7 @@ impl Inst {
         match self.instruction() {
             Some(own) if own.writes_early => &self.defs,
             Some(own) => &self.defs[self.defs.len() - own.temps.len()..],
+            None if matches!(&self.kind, Kind::Asm(own) if own.writes_early) => &self.defs,
             None => &[],
         }
     }
@@ -247,7 +267,13 @@ impl Inst {
     pub fn is_ordered(&self) -> bool {
         match &self.kind {
             Kind::Isa(instruction) => instruction.effect && !self.is_plain_load(),
-            kind => matches!(kind, Kind::Write(_) | Kind::Call(_)),
+            kind => matches!(
+                kind,
+                Kind::Write(_)
+                    | Kind::Call(_)
+                    | Kind::Asm(_)
+                    | Kind::Read(Place::CallResult { .. })
+            ),
         }
     }
 }
@@ -257,6 +283,8 @@ pub struct Block {
     /// The last is the one terminator.
     pub insts: Vec<Inst>,
     pub loop_depth: u32,
+    /// The lanes of a wave may take different ways out.
+    pub is_divergent: bool,
 }
 
 impl Block {

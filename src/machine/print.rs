@@ -78,6 +78,17 @@ fn fill(template: &str, hole: &dyn Fn(&str, &str) -> String) -> String {
     filled + rest
 }
 
+impl Kind {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Isa(instruction) => instruction.name.to_string(),
+            Self::Call(site) => format!("Call({:?})", site.callee),
+            Self::Asm(_) => "Asm".to_owned(),
+            kind => format!("{kind:?}"),
+        }
+    }
+}
+
 /// The function in a form that is the same for every target.
 pub fn listing(function: &Function, isa: &Isa) -> String {
     let spell = |value: Value, _: &str| match value {
@@ -107,10 +118,7 @@ pub fn listing(function: &Function, isa: &Isa) -> String {
                 .iter()
                 .map(|o| operand_text(o, "", &spell))
                 .collect();
-            let name = match &inst.kind {
-                Kind::Isa(instruction) => instruction.name.to_string(),
-                kind => format!("{kind:?}"),
-            };
+            let name = inst.kind.name();
             let assignment = if defs.is_empty() {
                 String::new()
             } else {

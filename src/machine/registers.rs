@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::{Name, Reg};
 use crate::isa::Bank;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RegisterFile {
     /// One more than the highest unit.
     pub unit_count: u16,
@@ -14,7 +14,7 @@ pub struct RegisterFile {
     pub runtime_calls: Option<RuntimeCalls>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct BankLayout {
     /// The units that values may take, the most wanted first.
     pub order: Vec<u16>,

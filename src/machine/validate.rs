@@ -61,7 +61,7 @@ fn check_shape(inst: &Inst, blocks: usize) -> Result<(), &'static str> {
         Kind::Branch(yes, no) => has(0, 1).and(leads_to(*yes)).and(leads_to(*no)),
         Kind::Entry => has(inst.defs.len(), 0),
         Kind::Return | Kind::Unreachable => has(0, inst.operands.len()),
-        Kind::Call(_) => Ok(()),
+        Kind::Call(_) | Kind::Asm(_) | Kind::WriteLane(_) | Kind::ReadLane(_) => Ok(()),
     }
 }
 

@@ -3,6 +3,7 @@
 //! [`apply`] is the one written meaning. It is phrased over a [`Domain`] of bit vectors, so
 //! constant folding, the interpreter and the rule tests all read the same definition.
 
+pub mod atomic;
 mod concrete;
 mod decode;
 mod domain;

@@ -35,6 +35,22 @@ pub enum Shape {
     Store,
     /// The address space to leave, the one to enter, and an address.
     CastAddress,
+    /// An address space, an ordering, a scope and an address.
+    AtomicLoad,
+    /// What an atomic load takes, and then the value.
+    AtomicStore,
+    /// What an atomic load takes, the kind of update, and its operand.
+    AtomicUpdate,
+    /// What an atomic load takes, the expected value and the new one.
+    CompareSwap,
+    /// An ordering and a scope.
+    Fence,
+    /// A test. The result has one bit for each lane of the wave.
+    Ballot,
+    /// One operand, which each lane of the wave has.
+    Wave,
+    /// A value, and the number of the lane to read it from.
+    ReadLane,
 }
 
 macro_rules! operations {
@@ -173,6 +189,19 @@ operations! {
     LoadS16 "load-s16" Load;
     Store "store" Store;
     CastAddress "cast-address" CastAddress;
+
+    AtomicLoad "atomic-load" AtomicLoad;
+    AtomicStore "atomic-store" AtomicStore;
+    Atomic "atomic" AtomicUpdate;
+    AtomicVoid "atomic-void" AtomicUpdate;
+    CompareSwap "compare-swap" CompareSwap;
+    Fence "fence" Fence;
+
+    Ballot "ballot" Ballot;
+    ReadFirst "read-first" Wave;
+    ReadLane "read-lane" ReadLane;
+    LaneId "lane-id" Wave;
+    Barrier "barrier" Wave;
 }
 
 impl Op {
@@ -225,11 +254,18 @@ impl Op {
 
     pub fn touches_memory(self) -> bool {
         matches!(self.shape(), Shape::Load | Shape::Store)
+            || (Op::AtomicLoad..=Op::Fence).contains(&self)
+    }
+
+    /// Whether the operation keeps its place in the skeleton: it concerns memory or other lanes.
+    pub fn is_effect(self) -> bool {
+        self.touches_memory()
+            || matches!(self.shape(), Shape::Ballot | Shape::Wave | Shape::ReadLane)
     }
 
     /// Whether the result follows from the operands' bits alone.
     pub fn is_computable(self) -> bool {
-        !self.touches_memory() && self != Op::CastAddress
+        !self.is_effect() && self != Op::CastAddress
     }
 
     /// Whether the operation is written with two types: the result's, then the source's.
@@ -237,7 +273,18 @@ impl Op {
         use Shape::*;
         !matches!(
             self.shape(),
-            Int(_) | Float(_) | Bits(_) | Select | IntTest | FloatTest | ClassTest | Half | Concat
+            Int(_)
+                | Float(_)
+                | Bits(_)
+                | Select
+                | IntTest
+                | FloatTest
+                | ClassTest
+                | Half
+                | Concat
+                | Fence
+                | Wave
+                | ReadLane
         )
     }
 }
@@ -272,6 +319,8 @@ impl Operator {
             Float(_) | FloatTest | ClassTest | FloatToFloat | Stochastic => (ty, from),
             FloatToInt => (lanes(ty), from),
             IntToFloat => (ty, lanes(from)),
+            // The lanes of a wide access are the parts of its register.
+            Load | Store if ty.bits() > 64 => (lanes(ty), whole(from)),
             _ => (whole(ty), whole(from)),
         };
         Self { op, ty, from }
@@ -310,7 +359,7 @@ impl Operator {
     /// The width of the result. A store has none.
     pub fn width(self) -> u32 {
         match self.op {
-            Op::Store => 0,
+            Op::Store | Op::AtomicStore | Op::AtomicVoid | Op::Fence | Op::Barrier => 0,
             op if op.is_test() => 1,
             _ => self.ty.bits(),
         }
@@ -340,6 +389,12 @@ pub fn operand_types(op: Op, ty: Ty, from: Ty) -> SmallVec<[Ty; 4]> {
         Shape::Load => smallvec![Ty::I32, Ty::BOOL, from],
         Shape::Store => smallvec![Ty::I32, Ty::BOOL, from, ty],
         Shape::CastAddress => smallvec![Ty::I32, Ty::I32, from],
+        Shape::AtomicLoad => smallvec![Ty::I32, Ty::I32, Ty::I32, from],
+        Shape::AtomicStore => smallvec![Ty::I32, Ty::I32, Ty::I32, from, ty],
+        Shape::AtomicUpdate => smallvec![Ty::I32, Ty::I32, Ty::I32, from, Ty::I32, ty],
+        Shape::CompareSwap => smallvec![Ty::I32, Ty::I32, Ty::I32, from, ty, ty],
+        Shape::Fence => smallvec![Ty::I32, Ty::I32],
+        Shape::ReadLane => smallvec![ty, Ty::I32],
         _ => smallvec![from],
     }
 }

@@ -28,6 +28,9 @@ pub mod class {
     pub const NUMBER: u16 = ALL & !NAN;
 }
 
+/// The most bits that one register holds.
+const WIDEST: u32 = 2048;
+
 /// The low `width` bits set.
 pub fn mask(width: u32) -> u64 {
     u64::MAX.checked_shr(64 - width).unwrap_or(0)
@@ -148,7 +151,14 @@ impl Ty {
     pub const BOOL: Ty = Ty::int(1);
     pub const I32: Ty = Ty::int(32);
 
+    /// Over 64 bits, this is a vector of words.
     pub const fn int(bits: u32) -> Self {
+        if bits > 64 {
+            return Self {
+                lane: Lane::Int(32),
+                lanes: (bits / 32) as u8,
+            };
+        }
         Self {
             lane: Lane::Int(bits as u8),
             lanes: 1,
@@ -190,17 +200,21 @@ impl Ty {
         (0..u32::from(self.lanes)).map(move |index| bits >> (index * width) & mask(width))
     }
 
-    /// Reads `i32`, `f16`, `v2f16` and their like, up to 64 bits in all.
+    /// Reads `i32`, `f16`, `v2f16` and their like, with lanes of up to 64 bits.
     pub fn parse(text: &str) -> Option<Self> {
         let (lanes, lane) = match text.strip_prefix('v') {
-            Some(rest) => (rest.get(..1)?.parse().ok()?, &rest[1..]),
+            Some(rest) => {
+                let (count, lane) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+                (count.parse().ok()?, lane)
+            }
             None => (1, text),
         };
         let lane = match lane.strip_prefix('i') {
             Some(bits) => Lane::Int(bits.parse().ok()?),
             None => Lane::Float(Format::NAMES.iter().find(|(_, name)| *name == lane)?.0),
         };
-        Some(Self { lane, lanes }).filter(|ty| (1..=64).contains(&ty.bits()))
+        Some(Self { lane, lanes })
+            .filter(|ty| lane.bits() <= 64 && (1..=WIDEST).contains(&ty.bits()))
     }
 }
 

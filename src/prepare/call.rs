@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::bits::Piece;
 use super::translate::{Scalars, Translator};
-use super::{Effect, ValueId};
+use super::{Action, Effect, ValueId};
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::ir::{Flags, Operation};
@@ -61,7 +61,7 @@ impl Translator<'_> {
             entries = self.context.isa.intrinsics(&format!("llvm.{name}"));
         }
         if entries.is_empty() {
-            return Err(match (self.context.owner_of)(callee) {
+            return Err(match self.context.target.owner_of(callee) {
                 Some(owner) => self
                     .unsupported(format!("`{callee}`, an intrinsic of another target"))
                     .with_help(format!("compile this file with --target {owner}")),
@@ -85,14 +85,35 @@ impl Translator<'_> {
                 self.bind(entry, &args).filter(|_| entry.width == width)?,
             ))
         });
-        let (entry, bound) =
+        let (entry, mut bound) =
             found.ok_or_else(|| self.unsupported(format!("`{callee}` with these arguments")))?;
-        let result = self.instantiate(&entry.body, &bound);
-        let pieces = result.map(|value| Piece {
-            value,
-            bits: width,
-            offset: 0,
-        });
+        for name in &entry.implicit {
+            let mut inputs = self.context.signature.implicit.iter();
+            let index = inputs
+                .position(|input| input.name == &**name)
+                .ok_or_else(|| {
+                    self.unsupported(format!(
+                        "`{callee}` in a function that does not receive its value"
+                    ))
+                })?;
+            bound.push(self.builder.program.arguments[index].value);
+        }
+        for step in &entry.steps {
+            let result = self.instantiate(step, &bound);
+            bound.extend(result);
+        }
+        let (mut pieces, mut offset) = (Vec::new(), 0);
+        for part in &entry.results {
+            if let Some(value) = self.instantiate(part, &bound) {
+                let bits = self.builder.width(value);
+                pieces.push(Piece {
+                    value,
+                    bits,
+                    offset,
+                });
+                offset += u64::from(bits);
+            }
+        }
         Ok(leaves
             .iter()
             .map(|leaf| {
@@ -138,15 +159,18 @@ impl Translator<'_> {
 
     /// Adds an effect to the current block, and gives its result.
     pub fn effect(&mut self, head: Head, args: &[ValueId], only_reads: bool) -> Option<ValueId> {
-        let operation = self.builder.application(head, args, Flags::empty());
         let result =
             (head.width() > 0).then(|| self.builder.input(Facts::unknown(head.width()), false));
         self.builder.program.blocks[self.block]
             .effects
             .push(Effect {
-                operation,
-                result,
                 only_reads,
+                ..Effect::new(
+                    Action::Apply(head),
+                    args,
+                    result.as_slice(),
+                    self.builder.span,
+                )
             });
         result
     }

@@ -51,6 +51,17 @@ fn slot_facts(slot: &Slot, leaves: &[Leaf], attributes: &Attributes) -> Facts {
 impl Translator<'_> {
     pub fn receive_arguments(&mut self) -> Result<()> {
         let (function, signature) = (self.context.function, self.context.signature);
+        // The implicit inputs come first, in the signature's order.
+        for input in &signature.implicit {
+            let value = self
+                .builder
+                .input(Facts::unknown(input.width), input.uniform);
+            self.builder.program.arguments.push(Transfer {
+                value,
+                bank: input.bank,
+                location: input.location,
+            });
+        }
         if let Some((bank, location)) = signature.result_pointer {
             let width = self.context.layout.pointer_bits(self.result_space());
             let value = self.builder.input(Facts::unknown(width), false);

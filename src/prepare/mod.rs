@@ -17,12 +17,16 @@ mod program;
 mod tidy;
 mod translate;
 
-pub use program::{Application, Block, Edge, Effect, Exit, Program, Transfer, Value, ValueId};
+pub use program::{
+    Action, Application, Block, Edge, Effect, Exit, Port, Program, Request, Transfer, Value,
+    ValueId,
+};
 
 use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Module};
 use crate::isa::Isa;
 use crate::isa::abi::Signature;
+use crate::isa::call::{Atomic, Constraint, Prototype};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -33,8 +37,17 @@ pub struct Context<'a> {
     pub layout: &'a DataLayout,
     pub isa: &'a Isa,
     pub signature: &'a Signature,
+    pub target: &'a dyn Questions,
+}
+
+/// What prepare asks the target about the function in hand. `Backend` explains each.
+pub trait Questions {
     /// The other target that an intrinsic of this name belongs to.
-    pub owner_of: &'a dyn Fn(&str) -> Option<&'static str>,
+    fn owner_of(&self, intrinsic: &str) -> Option<&'static str>;
+    fn call_signature(&self, prototype: &Prototype) -> Result<Signature>;
+    fn has_atomic(&self, atomic: Atomic) -> bool;
+    fn constraint(&self, code: &str, width: u32) -> Option<Constraint>;
+    fn clobbered(&self, register: &str) -> Vec<u16>;
 }
 
 pub fn prepare(context: Context) -> Result<Program> {

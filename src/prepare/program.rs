@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::error::Span;
@@ -10,7 +10,7 @@ use crate::facts::Facts;
 use crate::ir::{Flags, GlobalId};
 use crate::isa::abi::Location;
 use crate::isa::{Bank, Isa};
-use crate::machine::Frame;
+use crate::machine::{self, Frame};
 use crate::meaning::Op;
 use crate::rules::Head;
 
@@ -42,6 +42,8 @@ pub enum Value {
         width: u32,
     },
     Apply(Application),
+    /// Values in neighbouring registers, the first lowest, as a wide operand. Each is 32 or 64 bits.
+    Tuple(Vec<ValueId>),
     /// What was a parameter, before its block lost all but one way in.
     Same(ValueId),
 }
@@ -62,10 +64,77 @@ impl Application {
 
 #[derive(Clone, Debug)]
 pub struct Effect {
-    pub operation: Application,
-    pub result: Option<ValueId>,
+    pub action: Action,
+    pub args: SmallVec<[ValueId; 4]>,
+    /// For [`Action::Apply`], the consecutive parts of its one result.
+    pub results: SmallVec<[ValueId; 1]>,
     /// A load that is not volatile.
     pub only_reads: bool,
+    pub region: machine::Region,
+    /// What the address of a load or a store is known to be a multiple of.
+    pub align: u64,
+    pub span: Span,
+}
+
+impl Effect {
+    pub fn new(action: Action, args: &[ValueId], results: &[ValueId], span: Span) -> Self {
+        Self {
+            action,
+            args: args.into(),
+            results: results.into(),
+            only_reads: false,
+            region: machine::Region::Any,
+            align: 1,
+            span,
+        }
+    }
+
+    pub fn head(&self) -> Option<Head> {
+        match self.action {
+            Action::Apply(head) => Some(head),
+            Action::Machine(_) => None,
+        }
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        Some(self.head()?.operator()?.op)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Its instruction is selected like that of a pure value.
+    Apply(Head),
+    Machine(Box<Request>),
+}
+
+/// A machine instruction that needs no selection, with a port for each of the effect's values.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub kind: machine::Kind,
+    pub args: Vec<Port>,
+    pub results: Vec<Port>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Port {
+    /// Any register of the bank.
+    Free(Bank),
+    At(Bank, Location),
+    /// Of an argument: the register of the result with this index.
+    Tied(usize),
+    /// Of a result: the units that follow the last result's, in one wide register.
+    Further,
+}
+
+impl Request {
+    pub fn bank(&self, port: Port) -> Option<Bank> {
+        match port {
+            Port::Free(bank) | Port::At(bank, _) => Some(bank),
+            Port::Tied(result) => self.bank(self.results[result]),
+            Port::Further => None,
+        }
+    }
 }
 
 /// A value that enters or leaves the function.
@@ -128,6 +197,10 @@ pub struct Block {
     pub span: Span,
     /// An estimate of the pure operations that the source has in this block.
     pub work: usize,
+    /// The bank of a branch's test, if that is not the home of `i1`.
+    pub test_bank: Option<Bank>,
+    /// The lanes of a wave may take different ways out.
+    pub is_divergent: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -137,9 +210,16 @@ pub struct Program {
     /// The first is the entry. After tidying, they are in reverse postorder.
     pub blocks: Vec<Block>,
     pub frame: Frame,
+    /// The parameters and the results of effects that live outside their home bank.
+    pub banks: SecondaryMap<ValueId, Option<Bank>>,
 }
 
 impl Program {
+    /// The bank of a block's parameter or an effect's result.
+    pub fn bank(&self, value: ValueId, isa: &Isa) -> Bank {
+        self.banks[value].unwrap_or_else(|| isa.home(self.width(value)))
+    }
+
     pub fn resolve(&self, mut value: ValueId) -> ValueId {
         while let Value::Same(other) = self.values[value] {
             value = other;
@@ -155,6 +235,7 @@ impl Program {
             | Value::Symbol { width, .. }
             | Value::Frame { width, .. } => *width,
             Value::Apply(application) => application.head.width(),
+            Value::Tuple(parts) => parts.iter().map(|&part| self.width(part)).sum(),
             Value::Same(_) => self.width(self.resolve(value)),
         }
     }
@@ -170,6 +251,7 @@ impl Program {
     pub fn operands(&self, value: ValueId) -> &[ValueId] {
         match &self.values[value] {
             Value::Apply(application) => &application.args,
+            Value::Tuple(parts) => parts,
             Value::Same(other) => std::slice::from_ref(other),
             _ => &[],
         }
@@ -190,7 +272,7 @@ impl Program {
         for block in &self.blocks {
             roots.extend(&block.params);
             for effect in &block.effects {
-                roots.extend(effect.operation.args.iter().chain(&effect.result));
+                roots.extend(effect.args.iter().chain(&effect.results));
             }
             roots.extend(block.exit.operands());
             roots.extend(block.exit.edges().iter().flat_map(|edge| &edge.args));
@@ -246,6 +328,7 @@ impl Program {
                 Value::Symbol { id, .. } => id.to_string(),
                 Value::Frame { offset, .. } => format!("frame+{offset}"),
                 Value::Apply(application) => applied(application),
+                Value::Tuple(parts) => format!("tuple {}", list(parts)),
                 Value::Same(other) => other.to_string(),
             };
             _ = writeln!(text, "  {value} = {definition}");
@@ -256,11 +339,15 @@ impl Program {
         for (index, block) in self.blocks.iter().enumerate() {
             _ = writeln!(text, "block{index}({}):", list(&block.params));
             for effect in &block.effects {
-                let result = effect
-                    .result
-                    .map(|result| format!("{result} = "))
-                    .unwrap_or_default();
-                _ = writeln!(text, "  {result}{}", applied(&effect.operation));
+                let results = match effect.results.as_slice() {
+                    [] => String::new(),
+                    results => format!("{} = ", list(results)),
+                };
+                let name = match &effect.action {
+                    Action::Apply(head) => isa.spell(*head),
+                    Action::Machine(request) => request.kind.name(),
+                };
+                _ = writeln!(text, "  {results}{name} {}", list(&effect.args));
             }
             let edge = |edge: &Edge| format!("block{}({})", edge.to, list(&edge.args));
             let exit = match &block.exit {

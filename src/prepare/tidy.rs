@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::smallvec;
 
-use super::{Application, Block, Exit, Program, Value, ValueId};
+use super::{Action, Application, Block, Exit, Program, Value, ValueId};
 use crate::facts::{self, Facts};
 use crate::ir::Flags;
 use crate::ir::cfg::{Dominators, predecessors};
@@ -77,9 +77,11 @@ fn drop_dead_inputs(program: &mut Program) {
     let mut pending: Vec<ValueId> = Vec::new();
     for block in &program.blocks {
         for effect in &block.effects {
-            match effect.result.filter(|_| effect.only_reads) {
-                Some(result) => sources[result].extend(&effect.operation.args),
-                None => pending.extend(&effect.operation.args),
+            if !effect.only_reads {
+                pending.extend(&effect.args);
+            }
+            for &result in &effect.results {
+                sources[result].extend(effect.args.iter().filter(|_| effect.only_reads));
             }
         }
         pending.extend(block.exit.operands());
@@ -105,7 +107,7 @@ fn drop_dead_inputs(program: &mut Program) {
     for block in &mut program.blocks {
         block.params.retain(|&param| live.contains(param));
         block.effects.retain(|effect| {
-            !effect.only_reads || effect.result.is_some_and(|result| live.contains(result))
+            !effect.only_reads || effect.results.iter().any(|&result| live.contains(result))
         });
         for edge in block.exit.edges_mut() {
             let mut params = params[edge.to].iter();
@@ -127,10 +129,7 @@ fn users(program: &Program, order: &[ValueId]) -> Users {
             .for_each(|&operand| users[operand].push(Some(value)));
     }
     for block in &program.blocks {
-        let by_effects = block
-            .effects
-            .iter()
-            .flat_map(|effect| &effect.operation.args);
+        let by_effects = block.effects.iter().flat_map(|effect| &effect.args);
         let by_edges = block.exit.edges().iter().flat_map(|edge| &edge.args);
         by_effects
             .chain(by_edges)
@@ -144,9 +143,14 @@ fn users(program: &Program, order: &[ValueId]) -> Users {
 fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
     let mut blocks = std::mem::take(&mut program.blocks);
     for effect in blocks.iter_mut().flat_map(|block| &mut block.effects) {
-        let (Head::Op(operator), Some(result)) = (&mut effect.operation.head, effect.result) else {
+        let (Action::Apply(Head::Op(operator)), &[result]) =
+            (&mut effect.action, effect.results.as_slice())
+        else {
             continue;
         };
+        if !matches!(operator.op, Op::LoadU8 | Op::LoadU16) {
+            continue;
+        }
         let narrowed = users[result].iter().flatten();
         let is_extended = |op: Op| {
             narrowed

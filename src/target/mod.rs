@@ -11,11 +11,13 @@ use std::sync::{Arc, OnceLock};
 
 pub use select::{Request, Target};
 
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::ir::{self, GlobalId};
 use crate::isa::abi::Signature;
+use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::isa::{Features, Isa, Library, Source};
 use crate::machine::{self, RegisterFile};
+use crate::prepare::{Program, Questions};
 
 /// A file of `rewrites/`, built into the binary.
 macro_rules! source {
@@ -82,6 +84,33 @@ pub struct Job<'a> {
     pub function: &'a ir::Function,
 }
 
+impl Questions for Job<'_> {
+    fn owner_of(&self, intrinsic: &str) -> Option<&'static str> {
+        let owner = FAMILIES
+            .into_iter()
+            .find(|family| intrinsic.starts_with(family.intrinsic_prefix));
+        owner
+            .map(|family| family.name)
+            .filter(|name| *name != self.target.family.name)
+    }
+
+    fn call_signature(&self, prototype: &Prototype) -> Result<Signature> {
+        self.target.family.backend.call_signature(*self, prototype)
+    }
+
+    fn has_atomic(&self, atomic: Atomic) -> bool {
+        self.target.family.backend.has_atomic(*self, atomic)
+    }
+
+    fn constraint(&self, code: &str, width: u32) -> Option<Constraint> {
+        self.target.family.backend.constraint(*self, code, width)
+    }
+
+    fn clobbered(&self, register: &str) -> Vec<u16> {
+        self.target.family.backend.clobbered(*self, register)
+    }
+}
+
 /// Whether a printer runs the passes that [`Backend::print_in_order`] leaves out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
@@ -89,13 +118,51 @@ enum Order {
     Final,
 }
 
+/// Only the target that made it knows its type.
+pub type Survey = Box<dyn std::any::Any + Send + Sync>;
+
 pub trait Backend: Sync {
     /// Sets the features that follow from a function's convention and attributes.
     /// The subnormal modes are already set.
     fn set_modes(&self, _function: &ir::Function, _features: &mut Features) {}
 
+    /// What all the functions need to know of the module. It is kept as [`Target::survey`].
+    fn survey(&self, _target: &Target, _module: &ir::Module) -> Result<Survey> {
+        Ok(Box::new(()))
+    }
+
     /// Refuses a convention or a parameter that the target lacks.
     fn signature(&self, job: Job) -> Result<Signature>;
+
+    /// The layout of a call, in its callee's terms.
+    fn call_signature(&self, _job: Job, prototype: &Prototype) -> Result<Signature> {
+        Err(Fault::unsupported(prototype.span, "a call on this target"))
+    }
+
+    /// Whether instructions make this access. Otherwise it becomes a loop, or works on a whole word.
+    fn has_atomic(&self, _job: Job, _atomic: Atomic) -> bool {
+        false
+    }
+
+    /// What a constraint of inline assembly, such as `r` or `{v0}`, asks for a value of this width.
+    fn constraint(&self, _job: Job, _code: &str, _width: u32) -> Option<Constraint> {
+        None
+    }
+
+    /// The units of a register that inline assembly says it overwrites, as in `~{r6}`.
+    fn clobbered(&self, _job: Job, _register: &str) -> Vec<u16> {
+        Vec::new()
+    }
+
+    /// Reshapes the prepared function. Its blocks stay in reverse postorder.
+    fn shape(&self, _job: Job, _program: &mut Program) -> Result<()> {
+        Ok(())
+    }
+
+    /// Changes the selected code before it is scheduled.
+    fn lower(&self, _job: Job, _code: &mut machine::Function) -> Result<()> {
+        Ok(())
+    }
 
     /// With none, the code keeps its virtual registers and is not scheduled.
     fn registers(&self, job: Job) -> Option<RegisterFile>;

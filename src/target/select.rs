@@ -1,6 +1,6 @@
 //! Settles the target from the options and, where they are silent, from the module.
 
-use super::{FAMILIES, Family};
+use super::{FAMILIES, Family, Survey};
 use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Global, Module};
 use crate::isa::Features;
@@ -14,6 +14,7 @@ pub struct Request {
     pub cpu: Option<String>,
     /// Each is `+name` or `-name`.
     pub features: Vec<String>,
+    pub position_independent: bool,
 }
 
 pub struct Target {
@@ -23,6 +24,9 @@ pub struct Target {
     /// The cpu's features, with the options applied.
     pub features: Features,
     pub layout: DataLayout,
+    /// The code may be loaded at any address.
+    pub position_independent: bool,
+    pub survey: Survey,
 }
 
 fn family_names() -> String {
@@ -165,6 +169,8 @@ impl Target {
             cpu: cpu.to_owned(),
             features,
             layout: DataLayout::parse(family.data_layout).expect("a built-in data layout parses"),
+            position_independent: request.position_independent,
+            survey: Box::new(()),
         })
     }
 

@@ -190,7 +190,11 @@ impl Builder {
     pub fn call(&mut self, arguments: &[Reg]) -> Reg {
         let passed = self.pass(arguments);
         let result = Reg::physical(0, words(), arguments[0].width);
-        self.push(Inst::new(Kind::Call("f".into()), &[result], &passed));
+        self.push(Inst::new(
+            Kind::Call(crate::machine::CallSite::of_runtime("f".into()).into()),
+            &[result],
+            &passed,
+        ));
         self.copy_of(result)
     }
 

@@ -49,7 +49,12 @@ impl Emitter<'_> {
                     .collect()
             }
             Kind::Entry | Kind::Return | Kind::Unreachable => Vec::new(),
-            Kind::Call(_) | Kind::Jump(_) | Kind::Branch(..) => {
+            Kind::Call(_)
+            | Kind::Asm(_)
+            | Kind::WriteLane(_)
+            | Kind::ReadLane(_)
+            | Kind::Jump(_)
+            | Kind::Branch(..) => {
                 return Err(Fault::unsupported(self.job.global.span, "control flow"));
             }
         };
@@ -141,7 +146,7 @@ impl Emitter<'_> {
         match place {
             Place::Argument { offset } => offset,
             Place::Frame { offset } => self.frame_start + offset,
-            Place::ArgumentAddress { .. } | Place::Param { .. } | Place::Result { .. } => {
+            _ => {
                 unreachable!("this convention has no named places, and no `byval`")
             }
         }

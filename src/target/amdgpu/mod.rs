@@ -4,6 +4,7 @@ mod abi;
 mod cpu;
 mod dual;
 mod emit;
+mod flow;
 mod function;
 mod hazards;
 mod line;
@@ -24,6 +25,7 @@ use crate::ir::{self, Convention};
 use crate::isa::Features;
 use crate::isa::abi::Signature;
 use crate::machine::{self, RegisterFile};
+use crate::prepare::Program;
 
 pub static FAMILY: Family = Family {
     name: "amdgpu",
@@ -47,6 +49,7 @@ pub static FAMILY: Family = Family {
         source!("amdgpu/divide.rules"),
         source!("amdgpu/fp8.rules"),
         source!("amdgpu/memory.rules"),
+        source!("amdgpu/flow.rules"),
     ],
     costs: source!("amdgpu/costs.toml"),
     backend: &Emitter,
@@ -81,6 +84,14 @@ impl Backend for Emitter {
 
     fn signature(&self, job: Job) -> Result<Signature> {
         abi::signature(job)
+    }
+
+    fn shape(&self, job: Job, program: &mut Program) -> Result<()> {
+        flow::shape(job, program)
+    }
+
+    fn lower(&self, job: Job, code: &mut machine::Function) -> Result<()> {
+        flow::lower(job, code)
     }
 
     fn registers(&self, job: Job) -> Option<RegisterFile> {

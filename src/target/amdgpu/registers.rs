@@ -35,6 +35,7 @@ pub fn file(job: Job) -> RegisterFile {
         spread: 0,
         pressure_limit: 40,
         spill_bank: None,
+        ..Default::default()
     };
     let scalar = |least_units: u16| BankLayout {
         order: scalars.clone().collect(),
@@ -43,11 +44,13 @@ pub fn file(job: Job) -> RegisterFile {
         spread: 0,
         pressure_limit: scalars.len() / 2,
         spill_bank: Some(job.isa.bank("v")),
+        ..Default::default()
     };
     RegisterFile {
         unit_count: UNIT_COUNT,
         banks: vec![vector, scalar(1), scalar(cpu.mask_units())],
         runtime_calls: None,
+        ..Default::default()
     }
 }
 

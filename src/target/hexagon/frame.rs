@@ -52,7 +52,7 @@ impl Layout {
                 true => (FRAME_POINTER, PAIR_SIZE + offset as i32),
                 false => (STACK_POINTER, self.size + offset as i32),
             },
-            Place::Param { .. } | Place::Result { .. } => {
+            _ => {
                 unreachable!("Hexagon's convention names no parameter")
             }
         }

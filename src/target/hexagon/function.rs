@@ -75,7 +75,7 @@ fn tail_call(block: &Block) -> Option<&str> {
         return None;
     };
     match (&call.kind, &last.kind) {
-        (Kind::Call(callee), Kind::Return) => Some(callee),
+        (Kind::Call(callee), Kind::Return) => callee.runtime_name(),
         _ => None,
     }
 }

@@ -56,7 +56,7 @@ fn stand_in(step: &Step) -> Inst {
         Effect::None | Effect::Exit => Kind::Copy,
         Effect::PlainLoad => Kind::Read(anywhere),
         Effect::Ordered => Kind::Write(anywhere),
-        Effect::Call => Kind::Call("".into()),
+        Effect::Call => Kind::Call(crate::machine::CallSite::of_runtime("".into()).into()),
     };
     let (mut writes, mut reads) = (registers(step.writes()), registers(step.reads()));
     // A cell of the frame orders its users as a register would.

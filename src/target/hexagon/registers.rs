@@ -84,6 +84,7 @@ pub fn file(isa: &Isa) -> RegisterFile {
         pressure_limit: caller_saved.len() - 2,
         spill_bank: None,
         order,
+        ..Default::default()
     };
     let predicates = BankLayout {
         order: PREDICATES.collect(),
@@ -92,6 +93,7 @@ pub fn file(isa: &Isa) -> RegisterFile {
         spread: PREDICATES.len(),
         pressure_limit: PREDICATES.len(),
         spill_bank: Some(isa.bank("r")),
+        ..Default::default()
     };
     RegisterFile {
         unit_count: PREDICATES.end,
@@ -100,5 +102,6 @@ pub fn file(isa: &Isa) -> RegisterFile {
             first_unit: ARGUMENTS.start,
             clobbered: caller_saved.into_iter().chain(PREDICATES).collect(),
         }),
+        ..Default::default()
     }
 }

@@ -97,7 +97,8 @@ impl Translator<'_> {
                 smallvec![self.access(*place, Register::of(inst.defs[0]), Unit::Load)]
             }
             Kind::Write(place) => smallvec![self.access(*place, source(), Unit::Store)],
-            Kind::Call(callee) => {
+            Kind::Call(site) => {
+                let callee = site.runtime_name().unwrap_or_default();
                 let call = Word::new(&format!("call {}{callee}", self.call_marks), Unit::Jump);
                 let mut step = Step::new([call], Effect::Call);
                 step.keeps = inst.uses().fold(STACK_POINTER.bits(), |all, reg| {

@@ -88,6 +88,8 @@ impl Interface {
             None => Vec::new(),
         };
         Ok(Signature {
+            implicit: Vec::new(),
+            stack_bytes: 0,
             params: params.collect::<Result<_>>()?,
             result,
             result_pointer: None,

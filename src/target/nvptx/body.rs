@@ -165,7 +165,12 @@ impl Printer<'_> {
             Kind::Return => self.line("ret".into()),
             // Without an end here, ptxas would see a path into the next block, and might misplace a barrier.
             Kind::Unreachable => self.line("exit".into()),
-            Kind::Read(_) | Kind::Write(_) | Kind::Call(_) => {
+            Kind::Read(_)
+            | Kind::Write(_)
+            | Kind::Call(_)
+            | Kind::Asm(_)
+            | Kind::WriteLane(_)
+            | Kind::ReadLane(_) => {
                 unreachable!("PTX has no stack arguments, spills or runtime calls")
             }
         }

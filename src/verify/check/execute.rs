@@ -28,7 +28,13 @@ impl<D: Settle> Machine<'_, D> {
                     let value = self.read(first_use());
                     self.write(inst.defs[0], value);
                 }
-                Kind::Call(symbol) => self.call(symbol, inst)?,
+                Kind::Call(site) => self.call(site.runtime_name().unwrap_or_default(), inst)?,
+                Kind::Asm(_) | Kind::WriteLane(_) | Kind::ReadLane(_) => {
+                    return Err(self
+                        .subject
+                        .unsupported(format!("running {}", inst.kind.name()))
+                        .into());
+                }
                 Kind::Read(place) => {
                     let value = self.read_place(*place, inst.defs[0].width);
                     self.write(inst.defs[0], value);

@@ -128,7 +128,11 @@ impl<'a, D: Domain> Machine<'a, D> {
         match place {
             Place::Frame { offset } => (Area::Stack, FRAME + u64::from(offset)),
             Place::Argument { offset } => (Area::Arguments, offset.into()),
-            Place::ArgumentAddress { .. } => unreachable!("code with `byval` is not run"),
+            Place::ArgumentAddress { .. }
+            | Place::Outgoing { .. }
+            | Place::OutgoingAddress { .. }
+            | Place::CallParam { .. }
+            | Place::CallResult { .. } => unreachable!("code with `byval` is not run"),
             Place::Param { index, offset } => (Area::Param(index), offset.into()),
             Place::Result { offset } => (Area::Result, offset.into()),
         }

@@ -110,7 +110,7 @@ fn kernel(job: Job, cases: &[Case]) -> Kernel {
     insts.push(Inst::new(Kind::Return, &[], &[]));
     code.blocks.push(Block {
         insts,
-        loop_depth: 0,
+        ..Block::default()
     });
 
     let backend = job.target.family.backend;
