@@ -1,5 +1,6 @@
 //! Runs the stages in order. Functions compile in parallel, and their texts join in source order.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -68,7 +69,7 @@ pub fn compile(source: &str, options: &Options) -> Result<String> {
 
 /// A module, its target, and the instruction set for each mode that its functions run in.
 pub struct Compilation<'a> {
-    module: &'a ir::Module,
+    module: Cow<'a, ir::Module>,
     target: Target,
     isas: Vec<Isa>,
     /// The functions to compile, each with the index of its instruction set.
@@ -94,7 +95,9 @@ impl<'a> Compilation<'a> {
             },
             module,
         )?;
-        target.survey = target.family.backend.survey(&target, module)?;
+        let mut module = Cow::Borrowed(module);
+        target.family.backend.adapt(&target, &mut module)?;
+        target.survey = target.family.backend.survey(&target, &module)?;
         let library = crate::verify::library_with(target.family, &options.rules)?;
         let mut known: BTreeMap<Features, usize> = BTreeMap::new();
         let (mut isas, mut functions) = (Vec::new(), Vec::new());
@@ -128,7 +131,7 @@ impl<'a> Compilation<'a> {
             let function = global.definition().expect("only definitions are listed");
             Job {
                 target: &self.target,
-                module: self.module,
+                module: &self.module,
                 isa: &self.isas[isa],
                 id,
                 global,
@@ -154,7 +157,7 @@ impl<'a> Compilation<'a> {
                 self.target
                     .family
                     .backend
-                    .print_module(&self.target, self.module, &texts)
+                    .print_module(&self.target, &self.module, &texts)
             }
             _ => Ok(texts.join("\n")),
         }
@@ -230,12 +233,12 @@ pub fn machine_code(
         ..task(job, program, search)
     })?;
     job.target.family.backend.lower(job, &mut code)?;
-    debug_assert_eq!(machine::validate(&code), Ok(()));
+    debug_assert_eq!(machine::validate(&code, registers.as_ref()), Ok(()));
     if let Some(file) = registers.as_ref().filter(|_| stage != Stage::Selected) {
         info_span!("schedule").in_scope(|| machine::schedule(&mut code, file));
         let allocated = info_span!("allocate").in_scope(|| machine::allocate(&mut code, file));
         allocated.map_err(|cause| Fault::limit(job.global.span, cause))?;
-        debug_assert_eq!(machine::validate(&code), Ok(()));
+        debug_assert_eq!(machine::validate(&code, registers.as_ref()), Ok(()));
     }
     Ok(code)
 }

@@ -73,7 +73,10 @@ impl Knowledge<'_> {
                         facts::evaluate(self.isa.mode, meaning, &|index| args[index].facts),
                         all_uniform,
                     ),
-                    None => (Facts::unknown(width), is_scalar),
+                    None => (
+                        Facts::in_range(width, 0, instruction.below.unwrap_or(0).into()),
+                        is_scalar,
+                    ),
                 }
             }
         }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::meaning::Ty;
 use crate::rules::{Clauses, Compiler, Entry, Expr, Head, Sexp};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Instruction {
     pub name: Arc<str>,
     /// The bank of the result, if there is one.
@@ -27,6 +27,8 @@ pub struct Instruction {
     pub writes_early: bool,
     /// The instruction keeps its place among the other effects.
     pub effect: bool,
+    /// An opaque result is less than this.
+    pub below: Option<u32>,
     pub limits: Resources,
     /// Words that only the target's own passes read, such as the slots of a packet.
     pub traits: Vec<Arc<str>>,
@@ -76,6 +78,7 @@ impl Instruction {
             "temps",
             "writes-early",
             "effect",
+            "below",
             "limit",
             "traits",
         ];
@@ -162,6 +165,11 @@ impl Instruction {
             temps: temps.collect::<Result<_>>()?,
             writes_early: clauses.has("writes-early"),
             effect: is_effect || clauses.has("effect"),
+            below: clauses
+                .items("below")
+                .next()
+                .map(Sexp::number)
+                .transpose()?,
             limits,
             traits: clauses
                 .items("traits")
@@ -206,6 +214,12 @@ impl OperandSpec {
             kind: kind_name(library, kind)?,
             ty,
         })
+    }
+}
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self::Text(Vec::new())
     }
 }
 

@@ -220,7 +220,7 @@ impl Library {
                 self.resources.extend(atoms(names)?);
             }
             ("bank", [name, rest @ ..]) => {
-                let clauses = Clauses::new(rest, &["uniform", "home"])?;
+                let clauses = Clauses::new(rest, &["uniform", "home", "words"])?;
                 let home = clauses
                     .items("home")
                     .map(Sexp::number)
@@ -228,6 +228,7 @@ impl Library {
                 self.banks.push(BankInfo {
                     name: name.atom()?.clone(),
                     uniform: clauses.has("uniform"),
+                    words: clauses.items("words").next().map_or(Ok(1), Sexp::number)?,
                     home,
                 });
             }

@@ -90,7 +90,10 @@ impl Isa {
             return false;
         }
         let selectable = self.selectable(item.id);
-        let general = |bank: Bank| !self.library.banks[bank].uniform;
+        let general = |bank: Bank| {
+            let info = &self.library.banks[bank];
+            !info.uniform && info.words == 1
+        };
         let takes_register = |form: &Arc<Form>| {
             form.pattern == Expr::Var(0)
                 && form.guards.is_empty()

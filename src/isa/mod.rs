@@ -42,6 +42,8 @@ pub struct BankInfo {
     pub name: Arc<str>,
     /// The bank holds one value for a whole wave.
     pub uniform: bool,
+    /// A register holds this many values side by side, and an instruction works on each.
+    pub words: u32,
     /// The widths of the phis and loaded values that live here.
     pub home: Vec<u32>,
 }

@@ -8,7 +8,7 @@ use super::liveness::Accesses;
 use super::{Function, Inst, Kind, Name, Reg};
 
 /// The blocks are well formed, and on every path each register is written before it is read.
-pub fn validate(function: &Function) -> Result<(), String> {
+pub fn validate(function: &Function, _file: Option<&super::RegisterFile>) -> Result<(), String> {
     if function.blocks.is_empty() {
         return Err("the function has no block".into());
     }

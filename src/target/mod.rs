@@ -7,6 +7,7 @@ pub mod image;
 mod nvptx;
 mod select;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 pub use select::{Request, Target};
@@ -125,6 +126,16 @@ pub trait Backend: Sync {
     /// Sets the features that follow from a function's convention and attributes.
     /// The subnormal modes are already set.
     fn set_modes(&self, _function: &ir::Function, _features: &mut Features) {}
+
+    /// The data layout, where the module may choose another than the family's.
+    fn data_layout(&self, _module: &ir::Module) -> Option<&'static str> {
+        None
+    }
+
+    /// Rewrites the IR before anything else reads it.
+    fn adapt(&self, _target: &Target, _module: &mut Cow<ir::Module>) -> Result<()> {
+        Ok(())
+    }
 
     /// What all the functions need to know of the module. It is kept as [`Target::survey`].
     fn survey(&self, _target: &Target, _module: &ir::Module) -> Result<Survey> {

@@ -168,7 +168,13 @@ impl Target {
                 .to_owned(),
             cpu: cpu.to_owned(),
             features,
-            layout: DataLayout::parse(family.data_layout).expect("a built-in data layout parses"),
+            layout: DataLayout::parse(
+                family
+                    .backend
+                    .data_layout(module)
+                    .unwrap_or(family.data_layout),
+            )
+            .expect("a built-in data layout parses"),
             position_independent: request.position_independent,
             survey: Box::new(()),
         })

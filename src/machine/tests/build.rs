@@ -165,6 +165,7 @@ impl Builder {
             temps: vec![("t".into(), words(), 32); shape.temps],
             writes_early: shape.writes_early,
             effect: shape.loads || shape.stores,
+            below: None,
             limits: Default::default(),
             traits: Vec::from_iter(shape.reuses.then(|| "reuses".into())),
         };

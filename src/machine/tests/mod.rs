@@ -11,13 +11,13 @@ use execute::execute;
 
 /// Schedules and allocates, and checks that neither changes what the function does.
 fn finish(mut function: Function, file: &RegisterFile) -> Function {
-    validate(&function).unwrap();
+    validate(&function, None).unwrap();
     let expected = execute(&function, file);
     schedule(&mut function, file);
-    validate(&function).unwrap();
+    validate(&function, None).unwrap();
     assert!(execute(&function, file) == expected, "after scheduling");
     allocate(&mut function, file).unwrap();
-    validate(&function).unwrap();
+    validate(&function, None).unwrap();
     for reg in function.insts().flat_map(Inst::registers) {
         let size = file.size(reg.bank, reg.width).into();
         assert!(file.offers(reg.bank, reg.unit(), size), "{reg:?}");
@@ -185,7 +185,7 @@ fn validation_finds_broken_code() {
     let on_one_path = code.op(words(), 32, &[a]);
     code.end_block(Kind::Jump(2), &[]);
     let mut function = code.ret(&[on_one_path]);
-    let complaint = |function: &Function| validate(function).unwrap_err();
+    let complaint = |function: &Function| validate(function, None).unwrap_err();
     assert!(complaint(&function).contains("read before it is written"));
     function.blocks[1].insts[1].kind = Kind::Jump(3);
     assert!(complaint(&function).contains("a branch leads"));

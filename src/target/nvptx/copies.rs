@@ -16,11 +16,13 @@ pub fn remove(function: &mut Function, isa: &Isa) {
         spread: 0,
         pressure_limit: usize::MAX,
         spill_bank: None,
+        ..Default::default()
     };
     let file = RegisterFile {
         unit_count: 0,
         banks: vec![unbounded; isa.library.banks.len()],
         runtime_calls: None,
+        ..Default::default()
     };
     let units = Numbering::new(function, &file);
     let lines = timelines(function, &units);

@@ -50,6 +50,7 @@ fn lines(text: &str, defs: &[Reg], uses: &[Reg]) -> Inst {
         temps: Vec::new(),
         writes_early: false,
         effect: true,
+        below: None,
         limits: Default::default(),
         traits: Vec::new(),
     };
