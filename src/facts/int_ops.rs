@@ -11,6 +11,7 @@ pub fn transfer<W: Word>(operator: Operator, args: &[Ints<W>]) -> Ints<W> {
     let b = *args.get(1).unwrap_or(&a);
     match op {
         Op::Add => add(a, b),
+        Op::EqMask | Op::SltMask | Op::UltMask => Ints::unknown(a.ones),
         Op::Sub => subtract(a, b),
         Op::Mul => multiply(a, b),
         Op::UMulHigh | Op::SMulHigh => {

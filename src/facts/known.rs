@@ -127,6 +127,12 @@ pub fn transfer<W: Word>(mode: Mode, operator: Operator, args: &[Known<W>]) -> K
             floats: moved_floats(operator, args),
         };
     }
+    // Facts about floats do not cover bfloat, which most cpus compute as f32.
+    if operator.involves(Format::BF16) {
+        return Known::of_ints(Ints::unknown(
+            args[0].ints.ones.constant(operator.width(), 0),
+        ));
+    }
     let Operator { op, ty, from } = operator;
     let format = from
         .format()

@@ -17,7 +17,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use crate::meaning::{self, Mode, Op, Operator, Ty, class, mask, sign_extend};
+use crate::meaning::{self, Format, Mode, Op, Operator, Ty, class, mask, sign_extend};
 use crate::rules::{Expr, Head};
 pub use floats::{CLASS_COUNT, Floats, rank};
 pub use ints::Ints;
@@ -58,7 +58,9 @@ impl Facts {
     /// Every lane is of one of the `allowed` classes of `llvm.is.fpclass`. No class at all says nothing.
     pub fn of_classes(ty: Ty, allowed: u16) -> Self {
         match ty.format() {
-            Some(format) if format.bits() > 8 && allowed & class::ALL != 0 => {
+            Some(format @ (Format::F16 | Format::F32 | Format::F64))
+                if allowed & class::ALL != 0 =>
+            {
                 let floats = Floats::of_classes(Plain::new(1, 0), format, allowed);
                 Self::store(Known::of_floats(ty.bits(), floats).tidy())
             }

@@ -10,12 +10,22 @@ use crate::meaning::{Ty, value_type};
 /// The most scalars that one IR value may hold.
 pub const MOST_LEAVES: usize = 4096;
 
-/// One scalar of an IR value.
+/// One scalar of an IR value, or up to 64 bits of a wider integer or pointer.
 #[derive(Clone, Copy, Debug)]
 pub struct Leaf {
     pub ty: Ty,
     /// Where it lies when the value is in memory, in bits.
     pub offset: u64,
+}
+
+/// The widths of the leaves of an integer, the lowest first. The last has the bits that are left.
+pub fn leaf_widths(bits: u32) -> impl Iterator<Item = u32> {
+    (0..bits).step_by(64).map(move |low| (bits - low).min(64))
+}
+
+/// How many leaves a scalar has, or one lane of a vector.
+pub fn leaves_per_lane(layout: &DataLayout, ty: &Type) -> usize {
+    layout.scalar_bits(ty).div_ceil(64) as usize
 }
 
 /// The scalars of a value of type `ty`, in order.
@@ -56,6 +66,18 @@ fn collect_leaves(
             layout.scalar_bits(element).into(),
             element,
         ),
+        Type::Int(_) | Type::Ptr(_) if leaves_per_lane(layout, ty) > 1 => {
+            let mut widths = (0..).step_by(64).zip(leaf_widths(layout.scalar_bits(ty)));
+            return widths.try_for_each(|(low, bits)| {
+                collect_leaves(
+                    layout,
+                    &Type::Int(bits),
+                    offset.saturating_add(low),
+                    span,
+                    found,
+                )
+            });
+        }
         _ => {
             let scalar = value_type(layout, ty).filter(|_| ty.scalar() == ty);
             let ty =

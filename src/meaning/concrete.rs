@@ -1,6 +1,6 @@
 //! Meanings over concrete bits. Where a meaning allows several results, [`Choices`] picks.
 
-use rustc_apfloat::ieee::{Double, Half, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 use smallvec::SmallVec;
 
@@ -195,6 +195,7 @@ impl Domain for Concrete {
     fn float(&mut self, op: FloatOp, format: Format, args: &[Word]) -> Word {
         match format {
             Format::F16 => compute::<Half>(op, format, args),
+            Format::BF16 => compute::<BFloat>(op, format, args),
             Format::F32 => compute::<Single>(op, format, args),
             _ => compute::<Double>(op, format, args),
         }

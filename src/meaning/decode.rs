@@ -14,6 +14,7 @@ pub fn value_type(layout: &DataLayout, ty: &Type) -> Option<Ty> {
             .filter(|bits| *bits <= 64)
             .map(Ty::int),
         Type::Float(FloatKind::Half) => Some(Ty::float(Format::F16)),
+        Type::Float(FloatKind::BFloat) => Some(Ty::BF16),
         Type::Float(FloatKind::Float) => Some(Ty::float(Format::F32)),
         Type::Float(FloatKind::Double) => Some(Ty::float(Format::F64)),
         _ => None,
@@ -26,7 +27,7 @@ pub fn lanewise(module: &Module, operation: &Operation) -> Option<Op> {
         Opcode::Binary(binary) => Some(arithmetic(*binary)),
         Opcode::FNeg => Some(Op::FNeg),
         Opcode::Cast(cast) => conversion(*cast),
-        Opcode::Call(_) => intrinsic(operation.intrinsic(module)?),
+        Opcode::Call(_) => lanewise_intrinsic(operation.intrinsic(module)?),
         _ => None,
     }
 }
@@ -70,7 +71,7 @@ fn conversion(cast: Cast) -> Option<Op> {
 }
 
 /// `name` is an intrinsic's, without `llvm.` and without its type suffixes.
-fn intrinsic(name: &str) -> Option<Op> {
+pub fn lanewise_intrinsic(name: &str) -> Option<Op> {
     match name {
         "sadd.sat" => Some(Op::SAddSat),
         "uadd.sat" => Some(Op::UAddSat),
@@ -99,6 +100,8 @@ pub fn reduction(module: &Module, operation: &Operation) -> Option<Op> {
         "fmax" => Some(Op::Maxnum),
         "fminimum" => Some(Op::Minimum),
         "fmaximum" => Some(Op::Maximum),
+        "fminimumnum" => Some(Op::Minimumnum),
+        "fmaximumnum" => Some(Op::Maximumnum),
         name @ ("add" | "mul" | "and" | "or" | "xor" | "smin" | "smax" | "umin" | "umax"
         | "fadd" | "fmul") => Op::named(name),
         _ => None,

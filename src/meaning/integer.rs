@@ -19,6 +19,9 @@ pub fn apply<D: Domain>(d: &mut D, operator: Operator, args: &[D::Value]) -> D::
         Op::Eq => d.bits(BitOp::Eq, a, b),
         Op::Ult => d.bits(BitOp::Ult, a, b),
         Op::Slt => d.bits(BitOp::Slt, a, b),
+        Op::EqMask => filled_if(d, BitOp::Eq, a, b),
+        Op::UltMask => filled_if(d, BitOp::Ult, a, b),
+        Op::SltMask => filled_if(d, BitOp::Slt, a, b),
         Op::Freeze => a,
         Op::Either => d.either(a, b),
         Op::Select => d.select(a, b, args[2]),
@@ -81,6 +84,12 @@ pub fn apply<D: Domain>(d: &mut D, operator: Operator, args: &[D::Value]) -> D::
         }
         op => unreachable!("{} is no computable integer operation", op.name()),
     }
+}
+
+/// All ones if the test holds, and else zero.
+fn filled_if<D: Domain>(d: &mut D, test: BitOp, a: D::Value, b: D::Value) -> D::Value {
+    let (holds, ones, zero) = (d.bits(test, a, b), d.like(a, u64::MAX), d.like(a, 0));
+    d.select(holds, ones, zero)
 }
 
 fn negate_if<D: Domain>(d: &mut D, test: D::Value, a: D::Value) -> D::Value {

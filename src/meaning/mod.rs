@@ -15,7 +15,7 @@ mod op;
 mod ty;
 
 pub use concrete::{Choices, Concrete, Word, evaluate};
-pub use decode::{Comparison, comparison, lanewise, reduction, value_type};
+pub use decode::{Comparison, comparison, lanewise, lanewise_intrinsic, reduction, value_type};
 pub use domain::{BitOp, Domain, FloatOp, Rounding};
 pub use op::{Op, Operator, Shape, operand_types};
 pub use ty::{Format, Lane, Ty, class, mask, sign_extend};
@@ -29,7 +29,7 @@ pub struct Mode {
     pub quiets: bool,
     /// Arithmetic on f32 reads and writes subnormals as zeros of the same sign.
     pub flush_f32: bool,
-    /// The same for f16 and f64.
+    /// The same for f16, bf16 and f64.
     pub flush_f16_f64: bool,
 }
 
@@ -37,7 +37,7 @@ impl Mode {
     pub fn flushes(self, format: Format) -> bool {
         match format {
             Format::F32 => self.flush_f32,
-            Format::F16 | Format::F64 => self.flush_f16_f64,
+            Format::F16 | Format::BF16 | Format::F64 => self.flush_f16_f64,
             _ => false,
         }
     }

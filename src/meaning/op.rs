@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Lane, Ty};
+use super::{Format, Lane, Ty};
 
 /// What an operation takes and gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,6 +115,9 @@ operations! {
     Bitreverse "bitreverse" Int(1);
     Fshl "fshl" Int(3);
     Fshr "fshr" Int(3);
+    EqMask "eq-mask" Int(2);
+    SltMask "slt-mask" Int(2);
+    UltMask "ult-mask" Int(2);
 
     And "and" Bits(2);
     Or "or" Bits(2);
@@ -215,7 +218,7 @@ impl Op {
             )
             || matches!(
                 self,
-                SAddSat | UAddSat | And | Or | Xor | Either | Eq | Oeq | One | Uno
+                SAddSat | UAddSat | And | Or | Xor | Either | Eq | EqMask | Oeq | One | Uno
             )
             || matches!(self, FAdd | FMul | Fma | FMulAdd)
     }
@@ -363,6 +366,10 @@ impl Operator {
             op if op.is_test() => 1,
             _ => self.ty.bits(),
         }
+    }
+
+    pub fn involves(self, format: Format) -> bool {
+        [self.ty, self.from].map(Ty::format).contains(&Some(format))
     }
 
     pub fn operands(self) -> SmallVec<[Ty; 4]> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rustc_apfloat::ieee::{Double, Half};
+use rustc_apfloat::ieee::{BFloat, Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
 
 /// The classes of `llvm.is.fpclass`.
@@ -45,6 +45,7 @@ pub enum Format {
     F16,
     F32,
     F64,
+    BF16,
     /// The 8-bit formats of the Open Compute Project. They are only converted, never computed with.
     E4M3,
     E5M2,
@@ -54,10 +55,11 @@ pub enum Format {
 }
 
 impl Format {
-    const NAMES: [(Format, &str); 7] = [
+    const NAMES: [(Format, &str); 8] = [
         (Self::F16, "f16"),
         (Self::F32, "f32"),
         (Self::F64, "f64"),
+        (Self::BF16, "bf16"),
         (Self::E4M3, "e4m3"),
         (Self::E5M2, "e5m2"),
         (Self::E4M3Fnuz, "e4m3fnuz"),
@@ -66,7 +68,7 @@ impl Format {
 
     pub fn bits(self) -> u32 {
         match self {
-            Self::F16 => 16,
+            Self::F16 | Self::BF16 => 16,
             Self::F32 => 32,
             Self::F64 => 64,
             _ => 8,
@@ -78,6 +80,7 @@ impl Format {
             Self::F16 => 10,
             Self::F32 => 23,
             Self::F64 => 52,
+            Self::BF16 => 7,
             Self::E4M3 | Self::E4M3Fnuz => 3,
             Self::E5M2 | Self::E5M2Fnuz => 2,
         }
@@ -95,30 +98,39 @@ impl Format {
         self.sign() - self.least_normal()
     }
 
+    /// What the exponent field holds in 1.0.
+    pub fn bias(self) -> i64 {
+        (self.infinity() >> (self.fraction_bits() + 1)) as i64
+    }
+
     /// The quiet NaN with no sign and no payload.
     pub fn nan(self) -> u64 {
         self.infinity() | self.least_normal() >> 1
     }
 
-    /// The nearest value of f16, f32 or f64.
+    /// The nearest value of a format of over 8 bits.
     pub fn encode(self, value: f64) -> u64 {
+        // `half` rounds an f64 twice.
+        fn nearest<F: Float>(value: f64) -> u64
+        where
+            Double: FloatConvert<F>,
+        {
+            let double = Double::from_bits(value.to_bits().into());
+            double.convert(&mut false).value.to_bits() as u64
+        }
         match self {
-            // `half` rounds an f64 twice.
-            Self::F16 => {
-                let nearest: Half = Double::from_bits(value.to_bits().into())
-                    .convert(&mut false)
-                    .value;
-                nearest.to_bits() as u64
-            }
+            Self::F16 => nearest::<Half>(value),
+            Self::BF16 => nearest::<BFloat>(value),
             Self::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }
     }
 
-    /// The exact value of an f16, f32 or f64.
+    /// The exact value, in a format of over 8 bits.
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Self::F16 => half::f16::from_bits(bits as u16).to_f64(),
+            Self::BF16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F32 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
         }
@@ -150,6 +162,9 @@ pub struct Ty {
 impl Ty {
     pub const BOOL: Ty = Ty::int(1);
     pub const I32: Ty = Ty::int(32);
+    pub const BF16: Ty = Ty::float(Format::BF16);
+    pub const F32: Ty = Ty::float(Format::F32);
+    pub const F64: Ty = Ty::float(Format::F64);
 
     /// Over 64 bits, this is a vector of words.
     pub const fn int(bits: u32) -> Self {
@@ -185,6 +200,11 @@ impl Ty {
             Lane::Float(format) => Some(format),
             Lane::Int(_) => None,
         }
+    }
+
+    /// The format of a type that is known to be a float's.
+    pub fn float_format(self) -> Format {
+        self.format().expect("the type is a float's")
     }
 
     /// Every lane set to `lane`.

@@ -1,16 +1,27 @@
 //! Operations that work lane by lane, and the packing of lanes into the target's vector types.
 
+mod bfloat;
+mod floats;
+mod integers;
+mod intrinsics;
+mod number;
+mod vectors;
+mod wide;
+
 use smallvec::SmallVec;
+
+pub use number::{Number, scalars_of};
 
 use super::ValueId;
 use super::bits::Piece;
 use super::odd_width::is_odd;
 use super::translate::{Scalars, Translator};
 use crate::error::Result;
-use crate::ir::{Flags, Operation};
+use crate::ir::{Flags, Operation, Type};
+use crate::isa::Item;
 use crate::isa::abi::Leaf;
 use crate::meaning::{Comparison, Format, Op, Operator, Shape, Ty};
-use crate::rules::Head;
+use crate::rules::{Expr, Head, InstId};
 
 /// The flags that the compiler uses.
 const KEPT: Flags = Flags::NNAN.union(Flags::NSZ).union(Flags::CONTRACT);
@@ -94,6 +105,22 @@ impl Translator<'_> {
                 if op == Op::Trunc { Op::ZExt } else { op },
             );
         }
+        if operator.involves(Format::BF16) {
+            // `minnum` may skip a signalling NaN, so this is one of its readings.
+            let skipping = match op {
+                Op::Minnum => Some(Op::Minimumnum),
+                Op::Maxnum => Some(Op::Maximumnum),
+                _ => None,
+            };
+            let fused =
+                (op == Op::FMulAdd && self.context.isa.has("fast-fma-bf16")).then_some(Op::Fma);
+            if let Some(op) = skipping.or(fused) {
+                return self.compute(Operator::new(op, ty), args, flags);
+            }
+            if !self.handles(operator) {
+                return self.emulate_bfloat(operator, args, flags);
+            }
+        }
         if is_odd(operator) {
             return self.builder.apply_odd(operator, args);
         }
@@ -111,14 +138,43 @@ impl Translator<'_> {
                 .is_some_and(|format| self.context.isa.has(soft_flush(format)))
         {
             for arg in &mut args {
-                *arg = self.builder.apply(
-                    Head::Op(Operator::new(Op::Flush, from)),
-                    &[*arg],
-                    Flags::empty(),
-                );
+                *arg = self.float(Op::Flush, from, &[*arg]);
             }
         }
         self.builder.apply(Head::Op(operator), &args, flags)
+    }
+
+    pub fn float(&mut self, op: Op, ty: Ty, args: &[ValueId]) -> ValueId {
+        self.compute(Operator::new(op, ty), args, Flags::empty())
+    }
+
+    pub fn float_constant(&mut self, ty: Ty, value: f64) -> ValueId {
+        self.builder
+            .constant(ty.bits(), ty.float_format().encode(value))
+    }
+
+    pub fn convert(&mut self, op: Op, ty: Ty, from: Ty, value: ValueId) -> ValueId {
+        self.compute(Operator::convert(op, ty, from), &[value], Flags::empty())
+    }
+
+    /// Whether some instruction means the operator alone.
+    fn selects(&self, operator: Operator) -> bool {
+        let isa = self.context.isa;
+        let is_flat = |item: &Item<InstId>| {
+            let meaning = &isa.selectable(item.id).instruction.meaning;
+            meaning.as_ref().is_some_and(Expr::is_flat)
+        };
+        isa.menu(operator).instructions.iter().any(is_flat)
+    }
+
+    /// Whether the rule files say how to compute the operator on this cpu.
+    fn handles(&self, operator: Operator) -> bool {
+        let menu = self.context.isa.menu(operator);
+        !menu.lowerings.is_empty() || !menu.choices.is_empty() || self.selects(operator)
+    }
+
+    fn is_wide(&self, ty: &Type) -> bool {
+        self.lane_bits(ty) > 64
     }
 
     /// An operation whose operands and result all have lanes of type `lane`.
@@ -146,6 +202,9 @@ impl Translator<'_> {
     }
 
     pub fn arithmetic(&mut self, op: Op, operation: &Operation) -> Result<Scalars> {
+        if self.is_wide(&operation.ty) || self.is_wide(&operation.operands[0].ty) {
+            return self.wide_arithmetic(op, operation);
+        }
         let (ty, from) = (
             self.lane_type(&operation.ty)?,
             self.lane_type(&operation.operands[0].ty)?,
@@ -166,14 +225,21 @@ impl Translator<'_> {
     }
 
     pub fn compare(&mut self, comparison: Comparison, operation: &Operation) -> Result<Scalars> {
-        let ty = self.lane_type(&operation.operands[0].ty)?;
-        let mut args = self.operands(&operation.operands)?;
+        let mut operands = [&operation.operands[0], &operation.operands[1]];
         if comparison.swapped {
-            args.reverse();
+            operands.reverse();
         }
+        let [a, b] = operands;
         let mut results = match comparison.test {
-            Some(test) => self.by_lane(Operator::new(test, ty), &args, self.flags(operation, ty)),
-            None => vec![self.builder.constant(1, 0); args[0].len()],
+            Some(test) if self.is_wide(&a.ty) => {
+                let lanes = self.numbers(a)?.into_iter().zip(self.numbers(b)?);
+                lanes.map(|(a, b)| self.holds(test, &a, &b)).collect()
+            }
+            Some(test) => {
+                let (ty, args) = (self.lane_type(&a.ty)?, [self.operand(a)?, self.operand(b)?]);
+                self.by_lane(Operator::new(test, ty), &args, self.flags(operation, ty))
+            }
+            None => vec![self.builder.constant(1, 0); a.ty.lanes() as usize],
         };
         for result in results.iter_mut().filter(|_| comparison.negated) {
             *result = self.builder.integer(Op::Not, &[*result]);
@@ -187,6 +253,14 @@ impl Translator<'_> {
             self.leaves(&operation.ty)?,
         );
         let &[test] = args[0].as_slice() else {
+            if self.is_wide(&operation.ty) {
+                let each = leaves.len() / args[0].len();
+                let lanes = args[0]
+                    .iter()
+                    .zip(args[1].chunks(each).zip(args[2].chunks(each)));
+                let select = |(&test, (yes, no))| self.builder.select_each(test, yes, no);
+                return Ok(lanes.flat_map(select).collect());
+            }
             let flags = self.flags(operation, leaves[0].ty);
             return Ok(self.by_lane(Operator::new(Op::Select, leaves[0].ty), &args, flags));
         };
@@ -204,6 +278,13 @@ impl Translator<'_> {
     }
 
     pub fn reduce(&mut self, op: Op, operation: &Operation) -> Result<Scalars> {
+        if self.is_wide(&operation.ty) {
+            if op == Op::Mul {
+                self.limit_product(self.lane_bits(&operation.ty))?;
+            }
+            let lanes = self.numbers(&operation.operands[0])?.into_iter();
+            return Ok(scalars_of(lanes.reduce(|a, b| self.integer(op, &[&a, &b]))));
+        }
         let ty = self.lane_type(&operation.ty)?;
         let (mut args, flags) = (
             self.operands(&operation.operands)?,

@@ -114,7 +114,8 @@ impl Builder {
         }
     }
 
-    /// Undoes the splitting and joining that translation itself does, and spells `not` one way.
+    /// Undoes the splitting and joining that translation itself does, folds integer constants, and
+    /// spells `not` one way.
     fn simplify(&mut self, operator: Operator, args: &[ValueId], flags: Flags) -> Option<ValueId> {
         let (op, width) = (operator.op, operator.width());
         let is_plumbing = matches!(op, Op::Trunc | Op::High | Op::Concat | Op::AnyExt);
@@ -123,10 +124,13 @@ impl Builder {
         }
         let constants: Option<SmallVec<[u64; 4]>> =
             args.iter().map(|&arg| self.as_constant(arg)).collect();
+        let on_integers = operator.ty.format().or(operator.from.format()).is_none();
         if let Some(constants) =
-            constants.filter(|_| is_plumbing || matches!(op, Op::ZExt | Op::SExt))
+            constants.filter(|_| on_integers && op.is_computable() && width <= 64)
+            && let (bits, is_exact) = evaluate(Mode::default(), operator, &constants)
+            && (is_exact || is_plumbing)
         {
-            return Some(self.constant(width, evaluate(Mode::default(), operator, &constants).0));
+            return Some(self.constant(width, bits));
         }
         let inner = match &self.program.values[*args.first()?] {
             Value::Apply(inner) => inner.op().map(|op| (op, inner.args.clone())),
@@ -149,6 +153,9 @@ impl Builder {
             }
             (Op::Xor, _) if all_ones(1) => Some(self.integer(Op::Not, &args[..1])),
             (Op::Xor, _) if all_ones(0) => Some(self.integer(Op::Not, &args[1..])),
+            (Op::Select, _) if let Some(test) = self.as_constant(args[0]) => {
+                Some(args[2 - test as usize])
+            }
             (Op::Select, _) if self.is_undefined(args[1]) => Some(args[2]),
             (Op::Select, _) if self.is_undefined(args[2]) => Some(args[1]),
             (Op::Select, Some((Op::Not, test))) => {

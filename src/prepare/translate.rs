@@ -2,13 +2,14 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::bits::container;
+use super::arithmetic::{Number, scalars_of};
+use super::bits::{Piece, container};
 use super::builder::Builder;
 use super::{Context, Program, Value, ValueId};
 use crate::error::{Fault, Result};
 use crate::ir::{self, Cast, Flags, Instruction, LocalId, Opcode, Operand, Operation, Type};
 use crate::isa::abi::{self, Leaf};
-use crate::meaning::{Op, Ty, comparison, lanewise, value_type};
+use crate::meaning::{Op, Ty, comparison, lanewise, mask, value_type};
 
 /// The scalars of one IR value, in the order of [`abi::leaves`].
 pub type Scalars = Vec<ValueId>;
@@ -75,16 +76,17 @@ impl Translator<'_> {
         Ok(match &operand.value {
             ir::Value::Local(_) | ir::Value::Metadata(_) => Vec::new(),
             ir::Value::Global(id) => vec![self.global_address(*id)?],
-            ir::Value::Bits(bits) => widths
-                .map(|width| self.builder.constant(width, *bits as u64))
-                .collect(),
+            ir::Value::Bits(bits) => self.integer_constant(&leaves, &bits.to_le_bytes()),
+            ir::Value::Bytes(bytes) if matches!(operand.ty, Type::Int(_)) => {
+                self.integer_constant(&leaves, bytes)
+            }
             ir::Value::Zero => widths
                 .map(|width| self.builder.constant(width, 0))
                 .collect(),
             ir::Value::Undefined => widths
                 .map(|width| self.builder.push(Value::Undefined { width }))
                 .collect(),
-            ir::Value::Splat(lane) => self.operand(lane)?.repeat(leaves.len()),
+            ir::Value::Splat(lane) => self.operand(lane)?.repeat(operand.ty.lanes() as usize),
             ir::Value::Bytes(bytes) => bytes
                 .iter()
                 .map(|&byte| self.builder.constant(8, byte.into()))
@@ -98,7 +100,9 @@ impl Translator<'_> {
                     .iter()
                     .copied()
                     .find(|&lane| !self.builder.is_undefined(lane));
-                if let (Type::Vector { .. }, Some(defined)) = (&operand.ty, defined) {
+                if let (Type::Vector { .. }, Some(defined)) = (&operand.ty, defined)
+                    && self.lane_bits(&operand.ty) <= 64
+                {
                     scalars
                         .iter_mut()
                         .filter(|lane| self.builder.is_undefined(**lane))
@@ -107,6 +111,17 @@ impl Translator<'_> {
                 scalars
             }
         })
+    }
+
+    /// The lowest byte comes first, and zeros follow the last.
+    fn integer_constant(&mut self, leaves: &[Leaf], bytes: &[u8]) -> Scalars {
+        let constant = |leaf: &Leaf| {
+            let own = bytes.iter().skip(leaf.offset as usize / 8).take(8);
+            let bits = own.rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+            self.builder
+                .constant(container(leaf.ty.bits()), bits & mask(leaf.ty.bits()))
+        };
+        leaves.iter().map(constant).collect()
     }
 
     pub fn operands(&mut self, operands: &[Operand]) -> Result<Vec<Scalars>> {
@@ -125,7 +140,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn operation(&mut self, operation: &Operation) -> Result<Scalars> {
+    pub fn operation(&mut self, operation: &Operation) -> Result<Scalars> {
         let Operation {
             opcode,
             ty,
@@ -140,7 +155,14 @@ impl Translator<'_> {
             return self.compare(comparison, operation);
         }
         match opcode {
-            Opcode::Call(_) => self.call(operation),
+            Opcode::Call(_) => {
+                if let Some(name) = operation.intrinsic(self.context.module)
+                    && let Some(scalars) = self.generic_intrinsic(name, operation)?
+                {
+                    return Ok(scalars);
+                }
+                self.call(operation)
+            }
             Opcode::Select => self.select(operation),
             Opcode::Cast(cast) => self.reinterpret(*cast, &operands[0], ty),
             Opcode::Freeze => {
@@ -154,15 +176,11 @@ impl Translator<'_> {
             }
             Opcode::ExtractElement | Opcode::InsertElement => self.element(operation),
             Opcode::ShuffleVector(picks) => {
-                let (lanes, width) = (
-                    self.operands(operands)?.concat(),
-                    container(leaves[0].ty.bits()),
-                );
-                let undefined = self.builder.push(Value::Undefined { width });
-                Ok(picks
-                    .iter()
-                    .map(|pick| pick.map_or(undefined, |lane| lanes[lane as usize]))
-                    .collect())
+                let lanes = [self.numbers(&operands[0])?, self.numbers(&operands[1])?].concat();
+                let undefined = self.undefined_like(&lanes[0]);
+                let picked =
+                    |pick: &Option<u32>| pick.map_or(&undefined, |lane| &lanes[lane as usize]);
+                Ok(scalars_of(picks.iter().map(picked).cloned()))
             }
             Opcode::ExtractValue(indices) => {
                 let first = self.first_leaf(&operands[0].ty, indices)?;
@@ -196,50 +214,71 @@ impl Translator<'_> {
 
     /// The casts that compute nothing, or nothing that is the same on all targets.
     fn reinterpret(&mut self, cast: Cast, operand: &Operand, ty: &Type) -> Result<Scalars> {
-        let scalars = self.operand(operand)?;
-        let (from, to) = (
-            self.lane_type(&operand.ty)?.bits(),
-            self.lane_type(ty)?.bits(),
-        );
+        if cast == Cast::Bitcast {
+            let (scalars, leaves) = (self.operand(operand)?, self.leaves(&operand.ty)?);
+            let piece = |(leaf, value): (&Leaf, ValueId)| Piece {
+                value,
+                bits: leaf.ty.bits(),
+                offset: leaf.offset,
+            };
+            let pieces: Vec<Piece> = leaves.iter().zip(scalars).map(piece).collect();
+            let leaves = self.leaves(ty)?;
+            let gather = |leaf: &Leaf| self.builder.gather(&pieces, leaf.offset, leaf.ty.bits());
+            return Ok(leaves.iter().map(gather).collect());
+        }
+        let (lanes, bits) = (self.numbers(operand)?, self.lane_bits(ty));
         Ok(match (cast, operand.ty.scalar(), ty.scalar()) {
-            (Cast::Bitcast, ..) => self
-                .builder
-                .regroup(&scalars, from, to, ty.lanes() as usize),
-            (Cast::AddrSpace, &Type::Ptr(from), &Type::Ptr(to)) => scalars
-                .iter()
-                .map(|&address| self.cast_address(address, from, to))
-                .collect(),
-            _ => scalars
-                .iter()
-                .map(|&lane| self.builder.cast(lane, from, to, Op::ZExt))
-                .collect(),
+            (Cast::AddrSpace, &Type::Ptr(from), &Type::Ptr(to)) => {
+                if bits.max(lanes[0].bits) > 64 {
+                    return Err(self.unsupported(format!("a cast from {} to {ty}", operand.ty)));
+                }
+                let cast = |address: &Number| self.cast_address(address.low(), from, to);
+                lanes.iter().map(cast).collect()
+            }
+            _ => scalars_of(lanes.iter().map(|lane| self.resized(lane, bits, false))),
         })
     }
 
+    fn undefined_like(&mut self, number: &Number) -> Number {
+        let mut undefined = number.clone();
+        for leaf in &mut undefined.leaves {
+            let width = self.builder.width(*leaf);
+            *leaf = self.builder.push(Value::Undefined { width });
+        }
+        undefined
+    }
+
     fn element(&mut self, operation: &Operation) -> Result<Scalars> {
-        let args = self.operands(&operation.operands)?;
-        let (lanes, index) = (&args[0], args[args.len() - 1][0]);
-        let known = self.builder.as_constant(index);
-        let index = self.builder.resize(index, 32, Op::ZExt);
-        let mut pick = |lane: usize, chosen: ValueId, other: ValueId| match known {
-            Some(known) if known == lane as u64 => chosen,
-            Some(_) => other,
-            None => {
-                let is_chosen = self.builder.with_constant(Op::Eq, index, lane as u64);
-                self.builder
-                    .integer(Op::Select, &[is_chosen, chosen, other])
-            }
+        let operands = &operation.operands;
+        let mut lanes = self.numbers(&operands[0])?;
+        let index = self.operand(&operands[operands.len() - 1])?[0];
+        let inserted = match operation.opcode {
+            Opcode::InsertElement => self.numbers(&operands[1])?.pop(),
+            _ => None,
         };
-        let numbered = lanes.iter().copied().enumerate();
-        Ok(match operation.opcode {
-            Opcode::InsertElement => numbered
-                .map(|(lane, old)| pick(lane, args[1][0], old))
-                .collect(),
-            _ => vec![
-                numbered
-                    .skip(1)
-                    .fold(lanes[0], |so_far, (lane, value)| pick(lane, value, so_far)),
-            ],
+        if let Some(known) = self.builder.as_constant(index) {
+            // An index beyond the vector gives poison.
+            let known = known.min(lanes.len() as u64 - 1) as usize;
+            let Some(inserted) = inserted else {
+                return Ok(lanes[known].leaves.to_vec());
+            };
+            lanes[known] = inserted;
+            return Ok(scalars_of(lanes));
+        }
+        let index = self.builder.resize(index, 32, Op::ZExt);
+        let mut pick = |lane: u64, chosen: &Number, other: &Number| {
+            let is_chosen = self.builder.with_constant(Op::Eq, index, lane);
+            self.pick(is_chosen, chosen, other)
+        };
+        let numbered = (0..).zip(&lanes);
+        Ok(match inserted {
+            Some(inserted) => scalars_of(numbered.map(|(lane, old)| pick(lane, &inserted, old))),
+            None => {
+                let later = numbered.skip(1);
+                scalars_of([later.fold(lanes[0].clone(), |so_far, (lane, value)| {
+                    pick(lane, value, &so_far)
+                })])
+            }
         })
     }
 
