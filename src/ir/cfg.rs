@@ -68,6 +68,33 @@ impl Dominators {
         &self.reverse_postorder
     }
 
+    /// The reachable nodes, each followed by all that it dominates.
+    pub fn preorder(&self) -> Vec<usize> {
+        let mut order = vec![0; self.reverse_postorder.len()];
+        for &node in &self.reverse_postorder {
+            order[self.tree[node].number] = node;
+        }
+        order
+    }
+
+    /// For each node, the joins where its dominance ends.
+    pub fn frontiers(&self, predecessors: &[Vec<usize>]) -> Vec<Vec<usize>> {
+        let mut frontiers = vec![Vec::new(); self.tree.len()];
+        for &join in &self.reverse_postorder {
+            for &source in &predecessors[join] {
+                let mut node = source;
+                while self.is_reachable(source)
+                    && node != self.tree[join].parent
+                    && frontiers[node].last() != Some(&join)
+                {
+                    frontiers[node].push(join);
+                    node = self.tree[node].parent;
+                }
+            }
+        }
+        frontiers
+    }
+
     pub fn is_reachable(&self, node: usize) -> bool {
         self.tree[node].size > 0
     }
@@ -215,35 +242,62 @@ pub fn predecessors(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
 
 /// How many natural loops hold each node. Back edges to one header make one loop.
 pub fn loop_depths(successors: &[Vec<usize>], dominators: &Dominators) -> Vec<u32> {
-    let predecessors = predecessors(successors);
-    let mut enclosing_header = vec![NONE; successors.len()];
-    let mut outermost: Vec<usize> = (0..successors.len()).collect();
-    let mut depths = vec![0; successors.len()];
-    let mut work = Vec::new();
-    // Inner loops come first, and each then stands for its whole body.
-    for &header in dominators.reverse_postorder().iter().rev() {
-        work.extend(
-            predecessors[header]
-                .iter()
-                .filter(|&&from| dominators.dominates(header, from)),
-        );
-        depths[header] = u32::from(!work.is_empty());
-        while let Some(mut node) = work.pop() {
-            while outermost[node] != node {
-                outermost[node] = outermost[outermost[node]];
-                node = outermost[node];
-            }
-            if node != header && dominators.is_reachable(node) {
-                outermost[node] = header;
-                enclosing_header[node] = header;
-                work.extend(&predecessors[node]);
+    Loops::new(successors, dominators).depths
+}
+
+/// The natural loops, each named by its header.
+pub struct Loops {
+    depths: Vec<u32>,
+    is_header: Vec<bool>,
+    /// For a header, this is the loop around its own.
+    enclosing_header: Vec<usize>,
+}
+
+impl Loops {
+    pub fn new(successors: &[Vec<usize>], dominators: &Dominators) -> Self {
+        let predecessors = predecessors(successors);
+        let mut enclosing_header = vec![NONE; successors.len()];
+        let mut outermost: Vec<usize> = (0..successors.len()).collect();
+        let mut is_header = vec![false; successors.len()];
+        let mut work = Vec::new();
+        // Inner loops come first, and each then stands for its whole body.
+        for &header in dominators.reverse_postorder().iter().rev() {
+            work.extend(
+                predecessors[header]
+                    .iter()
+                    .filter(|&&from| dominators.dominates(header, from)),
+            );
+            is_header[header] = !work.is_empty();
+            while let Some(mut node) = work.pop() {
+                while outermost[node] != node {
+                    outermost[node] = outermost[outermost[node]];
+                    node = outermost[node];
+                }
+                if node != header && dominators.is_reachable(node) {
+                    outermost[node] = header;
+                    enclosing_header[node] = header;
+                    work.extend(&predecessors[node]);
+                }
             }
         }
-    }
-    for &node in dominators.reverse_postorder() {
-        if enclosing_header[node] != NONE {
-            depths[node] += depths[enclosing_header[node]];
+        let mut depths: Vec<u32> = is_header.iter().map(|&starts| starts.into()).collect();
+        for &node in dominators.reverse_postorder() {
+            if enclosing_header[node] != NONE {
+                depths[node] += depths[enclosing_header[node]];
+            }
+        }
+        Self {
+            depths,
+            is_header,
+            enclosing_header,
         }
     }
-    depths
+
+    /// The header of the smallest loop that holds the node.
+    pub fn innermost(&self, node: usize) -> Option<usize> {
+        match self.is_header[node] {
+            true => Some(node),
+            false => Some(self.enclosing_header[node]).filter(|&header| header != NONE),
+        }
+    }
 }

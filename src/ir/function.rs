@@ -121,6 +121,8 @@ pub enum Opcode {
     },
     Fence(Atomicity),
     Call(Box<Call>),
+    /// The one operand is the address of the list.
+    VaArg,
     /// The predecessor for each operand.
     Phi(Vec<BlockId>),
     Ret,
@@ -135,7 +137,7 @@ pub enum Opcode {
         cases: Vec<BlockId>,
     },
     Unreachable,
-    /// Parsed and never compiled: exception handling, `va_arg`, `indirectbr`, `callbr`. Terminators have successors.
+    /// Parsed and never compiled: exception handling, `indirectbr`, `callbr`. Terminators have successors.
     Other {
         name: &'static str,
         successors: Option<Vec<BlockId>>,
@@ -266,6 +268,9 @@ pub enum Ordering {
 pub struct Call {
     /// An intrinsic that the text never declares gets a declaration all the same.
     pub callee: Operand,
+    /// Inline assembly, which takes the place of `callee`.
+    pub assembly: Option<InlineAssembly>,
+    pub tail: Tail,
     pub convention: Convention,
     pub attributes: Attributes,
     pub result_attributes: Attributes,
@@ -274,6 +279,22 @@ pub struct Call {
     pub fixed_arguments: Option<usize>,
     /// Operand bundles by tag.
     pub bundles: Vec<(String, Vec<Operand>)>,
+}
+
+/// Whether a call may, or must, take the place of its caller's frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tail {
+    No,
+    /// The callee touches none of the caller's `alloca`s.
+    May,
+    Must,
+}
+
+#[derive(Clone, Debug)]
+pub struct InlineAssembly {
+    pub template: String,
+    pub constraints: String,
+    pub has_side_effects: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -298,8 +319,33 @@ pub enum Value {
     Bytes(Vec<u8>),
     Expression(Box<Operation>),
     Metadata(Box<Metadata>),
-    /// Parsed and never compiled, by what it is: "inline assembly", "blockaddress".
+    /// Parsed and never compiled, by what it is: "blockaddress", "ifunc".
     Other(&'static str),
+}
+
+impl Operand {
+    pub fn local(&self) -> Option<LocalId> {
+        match self.value {
+            Value::Local(local) => Some(local),
+            _ => None,
+        }
+    }
+
+    /// The low 64 bits of a scalar literal.
+    pub fn literal(&self) -> Option<u64> {
+        match self.value {
+            Value::Bits(bits) => Some(bits as u64),
+            _ => None,
+        }
+    }
+}
+
+impl Block {
+    pub fn terminator(&self) -> &Instruction {
+        self.instructions
+            .last()
+            .expect("the verifier asks for a terminator")
+    }
 }
 
 impl Opcode {
@@ -319,6 +365,19 @@ impl Opcode {
 }
 
 impl Operation {
+    /// The operands, and those of a call's bundles and its callee.
+    pub fn inputs(&self) -> impl Iterator<Item = &Operand> {
+        let call = match &self.opcode {
+            Opcode::Call(call) => Some(call),
+            _ => None,
+        };
+        let hidden = call.into_iter().flat_map(|call| {
+            let bundled = call.bundles.iter().flat_map(|(_, operands)| operands);
+            bundled.chain([&call.callee])
+        });
+        self.operands.iter().chain(hidden)
+    }
+
     /// The intrinsic that this calls, without `llvm.` and without its type suffixes.
     pub fn intrinsic<'a>(&self, module: &'a Module) -> Option<&'a str> {
         let mut name = self.callee(module)?.strip_prefix("llvm.")?;

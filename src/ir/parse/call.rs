@@ -8,19 +8,18 @@ use super::lexer::{Name, Token};
 use crate::error::{Fault, Result, Span};
 use crate::ir::{
     Attributes, BlockId, Call, Convention, Flags, FloatKind, Function, Global, GlobalId,
-    GlobalKind, Linkage, Local, Opcode, Operand, Operation, Param, Type, Value, Visibility,
+    GlobalKind, InlineAssembly, Linkage, Local, Opcode, Operand, Operation, Param, Tail, Type, Value, Visibility,
 };
 
 /// Marks a call to `llvm.dbg.*` until its block drops it.
 pub const DEBUG_CALL: &str = "a debug intrinsic";
 
-const UNCOMPILED: [&str; 11] = [
+const UNCOMPILED: [&str; 10] = [
     "invoke",
     "callbr",
     "indirectbr",
     "resume",
     "landingpad",
-    "va_arg",
     "catchswitch",
     "catchpad",
     "cleanuppad",
@@ -30,13 +29,45 @@ const UNCOMPILED: [&str; 11] = [
 
 impl<'a> Parser<'a> {
     pub fn call(&mut self) -> Result<Operation> {
-        if self.advance() != "call" {
+        let first = self.advance();
+        if first != "call" {
             self.expect_word("call")?;
         }
-        self.call_site(true)
+        let tail = match first {
+            "tail" => Tail::May,
+            "musttail" => Tail::Must,
+            _ => Tail::No,
+        };
+        self.call_site(tail, true)
     }
 
-    fn call_site(&mut self, may_drop: bool) -> Result<Operation> {
+    pub fn va_arg(&mut self) -> Result<Operation> {
+        let list = self.operand()?;
+        self.expect(Token::Comma)?;
+        Ok(unflagged(Opcode::VaArg, self.ty()?, vec![list]))
+    }
+
+    fn inline_assembly(&mut self) -> Result<Option<InlineAssembly>> {
+        if !self.eat_word("asm") {
+            return Ok(None);
+        }
+        let mut has_side_effects = false;
+        while matches!(
+            self.spelling(),
+            "sideeffect" | "alignstack" | "inteldialect" | "unwind"
+        ) {
+            has_side_effects |= self.advance() == "sideeffect";
+        }
+        let template = self.string()?;
+        self.expect(Token::Comma)?;
+        Ok(Some(InlineAssembly {
+            template,
+            constraints: self.string()?,
+            has_side_effects,
+        }))
+    }
+
+    fn call_site(&mut self, tail: Tail, may_drop: bool) -> Result<Operation> {
         let flags = self.flags(Flags::FAST)?;
         let convention = self.convention()?;
         let result_attributes = self.attributes()?;
@@ -49,12 +80,14 @@ impl<'a> Parser<'a> {
         let undeclared = intrinsic
             .as_ref()
             .filter(|name| !self.globals.contains_key(name));
-        let mut callee = match undeclared {
-            Some(_) if self.eat(Token::Global) => Operand {
+        let assembly = self.inline_assembly()?;
+        let mut callee = if assembly.is_some() || undeclared.is_some() && self.eat(Token::Global) {
+            Operand {
                 ty: pointer,
                 value: Value::Undefined,
-            },
-            _ => self.operand_of(pointer)?,
+            }
+        } else {
+            self.operand_of(pointer)?
         };
         let (operands, argument_attributes) = self.arguments()?;
         let attributes = self.attributes_with_groups()?;
@@ -95,6 +128,8 @@ impl<'a> Parser<'a> {
         }
         let call = Call {
             callee,
+            assembly,
+            tail,
             convention,
             attributes,
             result_attributes,
@@ -164,7 +199,7 @@ impl<'a> Parser<'a> {
                     ty,
                     mut operands,
                     ..
-                } = self.call_site(false)?;
+                } = self.call_site(Tail::No, false)?;
                 if let Opcode::Call(call) = opcode {
                     operands.push(call.callee);
                 }
@@ -191,11 +226,6 @@ impl<'a> Parser<'a> {
                     clauses.push(self.constant()?);
                 }
                 (ty, clauses, None)
-            }
-            "va_arg" => {
-                let list = self.operand()?;
-                self.expect(Token::Comma)?;
-                (self.ty()?, vec![list], None)
             }
             _ => return self.funclet_operation(name),
         };

@@ -138,17 +138,6 @@ impl Parser<'_> {
             self.expect(Token::OpenParen)?;
             self.list(Token::CloseParen, Self::constant)?;
             Ok(Value::Other("ptrauth"))
-        } else if self.eat_word("asm") {
-            while matches!(
-                self.spelling(),
-                "sideeffect" | "alignstack" | "inteldialect" | "unwind"
-            ) {
-                self.advance();
-            }
-            self.expect(Token::String)?;
-            self.expect(Token::Comma)?;
-            self.expect(Token::String)?;
-            Ok(Value::Other("inline assembly"))
         } else {
             match self.pure_operation(Form::Constant)? {
                 Some(operation) if operation.ty == *ty => {

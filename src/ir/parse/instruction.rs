@@ -85,6 +85,7 @@ impl Parser<'_> {
             "atomicrmw" => Self::atomic_rmw,
             "cmpxchg" => Self::compare_exchange,
             "fence" => Self::fence,
+            "va_arg" => Self::va_arg,
             "phi" => Self::phi,
             "ret" => Self::ret,
             "br" => Self::branch,

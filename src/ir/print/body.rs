@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Printer, attribute_text};
 use crate::ir::spelling::{FLAGS, Identifier, Quoted};
 use crate::ir::{
-    Access, Atomicity, BlockId, Call, Function, LocalId, Opcode, Operand, Operation, Type, Value,
+    Access, Atomicity, BlockId, Call, Function, LocalId, Opcode, Operand, Operation, Tail, Type, Value,
 };
 
 /// How each value and block is spelled. A name that is numeric, empty or taken gets the next number.
@@ -67,7 +67,12 @@ fn mnemonic(opcode: &Opcode) -> &'static str {
         Opcode::AtomicRmw { .. } => "atomicrmw",
         Opcode::CmpXchg { .. } => "cmpxchg",
         Opcode::Fence(_) => "fence",
-        Opcode::Call(_) => "call",
+        Opcode::Call(call) => match call.tail {
+            Tail::No => "call",
+            Tail::May => "tail call",
+            Tail::Must => "musttail call",
+        },
+        Opcode::VaArg => "va_arg",
         Opcode::Phi(_) => "phi",
         Opcode::Ret => "ret",
         Opcode::Br(_) | Opcode::CondBr { .. } => "br",
@@ -204,6 +209,7 @@ impl Printer<'_, '_> {
     fn after_operands(&mut self, opcode: &Opcode, ty: &Type) -> fmt::Result {
         match opcode {
             Opcode::Cast(_) => write!(self.out, " to {ty}"),
+            Opcode::VaArg => write!(self.out, ", {ty}"),
             Opcode::ExtractValue(indices) | Opcode::InsertValue(indices) => indices
                 .iter()
                 .try_for_each(|index| write!(self.out, ", {index}")),
@@ -251,7 +257,16 @@ impl Printer<'_, '_> {
             self.close_parameters(count, true)?;
             self.out.write_str(" ")?;
         }
-        self.value(&call.callee)?;
+        match &call.assembly {
+            Some(assembly) => {
+                self.word(true, "asm")?;
+                self.word(assembly.has_side_effects, "sideeffect")?;
+                let [template, constraints] =
+                    [&assembly.template, &assembly.constraints].map(|text| Quoted(text.as_bytes()));
+                write!(self.out, "{template}, {constraints}")?;
+            }
+            None => self.value(&call.callee)?,
+        }
         self.out.write_str("(")?;
         self.separated(
             operation.operands.iter().zip(&call.argument_attributes),

@@ -12,7 +12,6 @@ use std::fmt::{self, Formatter};
 
 use self::body::Names;
 use super::spelling::{FLOAT_CLASSES, Identifier, Quoted, is_name_byte};
-use super::verify::inputs;
 use super::{
     Attribute, Attributes, Convention, Function, Global, GlobalKind, Linkage, Metadata, Module,
     Opcode, Operand, Operation, Type, Value, Variable, Visibility,
@@ -369,7 +368,7 @@ fn omission(module: &Module, global: &Global) -> Option<&'static str> {
 fn lost_in_operation(operation: &Operation) -> Option<&'static str> {
     match operation.opcode {
         Opcode::Other { name, .. } => Some(name),
-        _ => inputs(operation).find_map(lost_in_operand),
+        _ => operation.inputs().find_map(lost_in_operand),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Check, inputs, require};
+use super::{Check, require};
 use crate::error::{Fault, Result, Span};
 use crate::ir::cfg::{Dominators, predecessors};
 use crate::ir::{Block, BlockId, Function, LocalId, Opcode, Operand, Operation, Value};
@@ -115,7 +115,7 @@ impl Flow<'_> {
     fn operation(&self, operation: &Operation, place: Place) -> Check {
         match &operation.opcode {
             Opcode::Phi(sources) => self.phi(sources, &operation.operands, place.block),
-            _ => inputs(operation).try_for_each(|operand| self.available(operand, place)),
+            _ => operation.inputs().try_for_each(|operand| self.available(operand, place)),
         }
     }
 

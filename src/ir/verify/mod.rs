@@ -115,7 +115,7 @@ impl Context<'_> {
     }
 
     fn operation(&self, operation: &Operation) -> Check {
-        inputs(operation).try_for_each(|operand| self.operand(operand))?;
+        operation.inputs().try_for_each(|operand| self.operand(operand))?;
         operation::check(operation)?;
         match (&operation.opcode, self.function) {
             (Opcode::Ret, Some(function)) => {
@@ -228,21 +228,6 @@ impl Context<'_> {
         }
         Ok(())
     }
-}
-
-/// The operands, with a call's callee and bundles.
-pub(super) fn inputs(operation: &Operation) -> impl Iterator<Item = &Operand> {
-    let call = match &operation.opcode {
-        Opcode::Call(call) => Some(call),
-        _ => None,
-    };
-    let hidden = call.into_iter().flat_map(|call| {
-        call.bundles
-            .iter()
-            .flat_map(|(_, operands)| operands)
-            .chain([&call.callee])
-    });
-    operation.operands.iter().chain(hidden)
 }
 
 fn same_type(what: &str, found: &Type, wanted: &Type) -> Check {

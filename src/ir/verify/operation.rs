@@ -189,6 +189,13 @@ pub fn check(operation: &Operation) -> Check {
             );
             Ok(())
         }
+        (Opcode::VaArg, [list]) => {
+            require!(
+                matches!(list.ty, Type::Ptr(_)),
+                "the list must be a pointer"
+            );
+            sized(ty)
+        }
         (Opcode::Phi(sources), operands) if sources.len() == operands.len() => {
             operands.iter().try_for_each(|operand| gives(&operand.ty))
         }
