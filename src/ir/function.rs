@@ -316,6 +316,7 @@ pub enum Value {
     /// The elements of a vector, an array or a struct.
     Aggregate(Vec<Operand>),
     Splat(Box<Operand>),
+    /// A string, or an integer that needs over 128 bits, from its lowest byte on.
     Bytes(Vec<u8>),
     Expression(Box<Operation>),
     Metadata(Box<Metadata>),

@@ -31,6 +31,8 @@ pub struct Global {
     pub name: String,
     pub linkage: Linkage,
     pub visibility: Visibility,
+    /// No other shared object can replace it.
+    pub dso_local: bool,
     pub address_space: u32,
     pub align: Option<u64>,
     pub section: Option<String>,
@@ -44,7 +46,7 @@ pub struct Global {
 pub enum GlobalKind {
     Variable(Variable),
     Function(Box<Function>),
-    /// An alias or an ifunc.
+    /// An alias, or an ifunc, whose target is `Value::Other("ifunc")`.
     Alias(Operand),
 }
 
@@ -53,6 +55,8 @@ pub struct Variable {
     pub ty: Type,
     pub constant: bool,
     pub thread_local: bool,
+    /// The word of `thread_local(...)`, such as `localexec`.
+    pub thread_model: Option<String>,
     /// The host may replace the initializer, even of a constant.
     pub externally_initialized: bool,
     pub initializer: Option<Operand>,

@@ -14,6 +14,7 @@ mod flatten;
 mod memory;
 mod odd_width;
 mod program;
+mod state;
 mod tidy;
 mod translate;
 
@@ -21,6 +22,8 @@ pub use program::{
     Action, Application, Block, Edge, Effect, Exit, Port, Program, Request, Transfer, Value,
     ValueId,
 };
+
+pub use tidy::{drop_dead_inputs, order_blocks};
 
 use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Module};

@@ -26,7 +26,7 @@ pub fn tidy(program: &mut Program, isa: &Isa) {
 }
 
 /// Puts the blocks in reverse postorder, without those that nothing reaches.
-fn order_blocks(program: &mut Program) {
+pub fn order_blocks(program: &mut Program) {
     let dominators = Dominators::new(&program.successors(), 0);
     let order = dominators.reverse_postorder();
     let mut place = vec![0; program.blocks.len()];
@@ -72,7 +72,7 @@ fn join_chains(program: &mut Program) {
 }
 
 /// Drops the parameters and the plain loads that nothing needs.
-fn drop_dead_inputs(program: &mut Program) {
+pub fn drop_dead_inputs(program: &mut Program) {
     let mut sources: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
     let mut pending: Vec<ValueId> = Vec::new();
     for block in &program.blocks {

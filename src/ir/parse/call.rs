@@ -8,7 +8,8 @@ use super::lexer::{Name, Token};
 use crate::error::{Fault, Result, Span};
 use crate::ir::{
     Attributes, BlockId, Call, Convention, Flags, FloatKind, Function, Global, GlobalId,
-    GlobalKind, InlineAssembly, Linkage, Local, Opcode, Operand, Operation, Param, Tail, Type, Value, Visibility,
+    GlobalKind, InlineAssembly, Linkage, Local, Opcode, Operand, Operation, Param, Tail, Type,
+    Value, Visibility,
 };
 
 /// Marks a call to `llvm.dbg.*` until its block drops it.
@@ -178,6 +179,7 @@ impl<'a> Parser<'a> {
             name,
             linkage: Linkage::External,
             visibility: Visibility::Default,
+            dso_local: false,
             address_space: self.layout.program_space,
             align: None,
             section: None,

@@ -6,6 +6,8 @@ use super::{MAX_FLOAT_DIGITS, Parser, float};
 use crate::error::{Fault, Result};
 use crate::ir::{GlobalId, Operand, Type, Value};
 
+const WIDEST_LITERAL: u32 = 4096;
+
 impl Parser<'_> {
     /// A type and a value.
     pub fn operand(&mut self) -> Result<Operand> {
@@ -39,8 +41,7 @@ impl Parser<'_> {
     pub fn constant_of(&mut self, ty: Type) -> Result<Operand> {
         let value =
             match (self.peek(), &ty) {
-                (Token::Integer, Type::Int(width)) => integer_bits(self.advance(), *width)
-                    .map_or(Value::Other("an integer wider than 128 bits"), Value::Bits),
+                (Token::Integer, Type::Int(width)) => integer(self.advance(), *width),
                 (Token::Float, Type::Float(kind)) => {
                     let span = self.span();
                     let literal = self.advance();
@@ -118,7 +119,7 @@ impl Parser<'_> {
 
     fn compound_constant(&mut self, ty: &Type) -> Result<Value> {
         let start = self.span();
-        if self.eat_word("c") {
+        if matches!(ty, Type::Array { .. }) && self.eat_word("c") {
             Ok(Value::Bytes(decode_bytes(self.expect(Token::String)?)))
         } else if self.eat_word("splat") {
             Ok(Value::Splat(Box::new(self.parenthesized(Self::constant)?)))
@@ -153,14 +154,49 @@ impl Parser<'_> {
     }
 }
 
-/// A literal wraps to its type. `None` means that the bits of a wider type do not fit in `u128`.
-pub fn integer_bits(literal: &str, width: u32) -> Option<u128> {
+fn integer(literal: &str, width: u32) -> Value {
+    match integer_bits(literal, width) {
+        Some(bits) => Value::Bits(bits),
+        None if width > WIDEST_LITERAL || literal.starts_with('s') => {
+            Value::Other("a literal of so wide an integer")
+        }
+        None => Value::Bytes(integer_bytes(literal, width)),
+    }
+}
+
+fn digits(literal: &str) -> (u32, impl Iterator<Item = u32>) {
     let (radix, digits) = match literal.split_once("0x") {
         Some((_, digits)) => (16, digits),
-        None => (10, literal.trim_start_matches('-')),
+        None => (10, literal),
     };
+    let digits = digits
+        .chars()
+        .filter_map(move |digit| digit.to_digit(radix));
+    (radix, digits)
+}
+
+fn integer_bytes(literal: &str, width: u32) -> Vec<u8> {
+    let (radix, digits) = digits(literal);
+    let sign = if literal.starts_with('-') { -1 } else { 1 };
+    let mut bytes = vec![0; width.div_ceil(8) as usize];
+    for digit in digits {
+        let mut carry = sign * i64::from(digit);
+        for byte in &mut bytes {
+            carry += i64::from(*byte) * i64::from(radix);
+            (*byte, carry) = (carry as u8, carry >> 8);
+        }
+    }
+    if let Some(top) = bytes.last_mut() {
+        *top &= u8::MAX >> (width.next_multiple_of(8) - width);
+    }
+    bytes
+}
+
+/// A literal wraps to its type. `None` means that the bits of a wider type do not fit in `u128`.
+pub fn integer_bits(literal: &str, width: u32) -> Option<u128> {
+    let (radix, digits) = digits(literal);
     let (mut bits, mut wrapped) = (0_u128, false);
-    for digit in digits.chars().filter_map(|digit| digit.to_digit(radix)) {
+    for digit in digits {
         let (shifted, high) = bits.overflowing_mul(radix.into());
         let (sum, carry) = shifted.overflowing_add(digit.into());
         (bits, wrapped) = (sum, wrapped || high || carry);

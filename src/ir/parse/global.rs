@@ -15,7 +15,9 @@ use crate::ir::{
 struct Qualifiers {
     linkage: Option<Linkage>,
     visibility: Visibility,
+    dso_local: bool,
     thread_local: bool,
+    thread_model: Option<String>,
     externally_initialized: bool,
     address_space: Option<u32>,
 }
@@ -49,6 +51,7 @@ impl Parser<'_> {
                 ty,
                 constant: word == "constant",
                 thread_local: qualifiers.thread_local,
+                thread_model: qualifiers.thread_model.clone(),
                 externally_initialized: qualifiers.externally_initialized,
                 initializer,
             })
@@ -190,7 +193,9 @@ impl Parser<'_> {
         let mut qualifiers = Qualifiers {
             linkage: self.eat_keyword(Linkage::from_name),
             visibility: Visibility::Default,
+            dso_local: false,
             thread_local: false,
+            thread_model: None,
             externally_initialized: false,
             address_space: None,
         };
@@ -199,8 +204,9 @@ impl Parser<'_> {
                 "hidden" => qualifiers.visibility = Visibility::Hidden,
                 "protected" => qualifiers.visibility = Visibility::Protected,
                 "externally_initialized" => qualifiers.externally_initialized = true,
-                "default" | "dso_local" | "dso_preemptable" | "dllimport" | "dllexport"
-                | "unnamed_addr" | "local_unnamed_addr" => {}
+                "dso_local" => qualifiers.dso_local = true,
+                "default" | "dso_preemptable" | "dllimport" | "dllexport" | "unnamed_addr"
+                | "local_unnamed_addr" => {}
                 "addrspace" => {
                     qualifiers.address_space = self.address_space()?;
                     continue;
@@ -209,7 +215,8 @@ impl Parser<'_> {
                     qualifiers.thread_local = true;
                     self.advance();
                     if self.peek() == Token::OpenParen {
-                        self.parenthesized(|parser| parser.expect(Token::Word))?;
+                        let model = self.parenthesized(|parser| parser.expect(Token::Word))?;
+                        qualifiers.thread_model = Some(model.to_owned());
                     }
                     continue;
                 }
@@ -268,6 +275,7 @@ impl Qualifiers {
             name,
             linkage,
             visibility: self.visibility,
+            dso_local: self.dso_local,
             address_space,
             align: None,
             section: None,

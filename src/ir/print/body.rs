@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::{Printer, attribute_text};
 use crate::ir::spelling::{FLAGS, Identifier, Quoted};
 use crate::ir::{
-    Access, Atomicity, BlockId, Call, Function, LocalId, Opcode, Operand, Operation, Tail, Type, Value,
+    Access, Atomicity, BlockId, Call, Function, LocalId, Opcode, Operand, Operation, Tail, Type,
+    Value,
 };
 
 /// How each value and block is spelled. A name that is numeric, empty or taken gets the next number.

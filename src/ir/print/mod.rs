@@ -135,7 +135,10 @@ impl Printer<'_, '_> {
             "external",
         )?;
         self.linkage(global, omitted)?;
-        self.word(variable.thread_local, "thread_local")?;
+        match &variable.thread_model {
+            Some(model) => write!(self.out, "thread_local({model}) ")?,
+            None => self.word(variable.thread_local, "thread_local")?,
+        }
         self.address_space(global.address_space)?;
         self.word(variable.externally_initialized, "externally_initialized")?;
         self.out.write_str(if variable.constant {

@@ -49,6 +49,11 @@ impl Printer<'_, '_> {
                 self.operand(lane)?;
                 self.out.write_str(")")
             }
+            (Value::Bytes(bytes), Type::Int(_)) => {
+                self.out.write_str("u0x")?;
+                let mut from_the_top = bytes.iter().rev();
+                from_the_top.try_for_each(|byte| write!(self.out, "{byte:02X}"))
+            }
             (Value::Bytes(bytes), _) => write!(self.out, "c{}", Quoted(bytes)),
             (Value::Expression(operation), _) => self.operation(operation, true),
             (Value::Metadata(metadata), _) => self.node(metadata),

@@ -62,8 +62,8 @@ fn literals_keep_their_bits_through_parsing_and_printing() {
         }
     }
     assert!(matches!(
-        variable("@x = global i200 -1").initializer.unwrap().value,
-        Value::Other(_)
+        variable("@x = global i196 -258").initializer.unwrap().value,
+        Value::Bytes(bytes) if bytes[..3] == [0xfe, 0xfe, 0xff] && bytes[24..] == [0x0f]
     ));
 }
 

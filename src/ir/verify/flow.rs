@@ -115,7 +115,9 @@ impl Flow<'_> {
     fn operation(&self, operation: &Operation, place: Place) -> Check {
         match &operation.opcode {
             Opcode::Phi(sources) => self.phi(sources, &operation.operands, place.block),
-            _ => operation.inputs().try_for_each(|operand| self.available(operand, place)),
+            _ => operation
+                .inputs()
+                .try_for_each(|operand| self.available(operand, place)),
         }
     }
 

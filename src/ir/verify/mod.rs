@@ -115,7 +115,9 @@ impl Context<'_> {
     }
 
     fn operation(&self, operation: &Operation) -> Check {
-        operation.inputs().try_for_each(|operand| self.operand(operand))?;
+        operation
+            .inputs()
+            .try_for_each(|operand| self.operand(operand))?;
         operation::check(operation)?;
         match (&operation.opcode, self.function) {
             (Opcode::Ret, Some(function)) => {
@@ -178,6 +180,7 @@ impl Context<'_> {
                 self.operand(lane)?;
                 lane.ty == **element
             }
+            (Value::Bytes(bytes), Type::Int(width)) => bytes.len() == width.div_ceil(8) as usize,
             (Value::Bytes(bytes), Type::Array { length, element }) => {
                 require!(
                     bytes.len() as u64 == *length,

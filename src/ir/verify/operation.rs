@@ -324,7 +324,7 @@ fn switch(tested: &Type, constants: &[Operand]) -> Check {
         same_type("a case", &constant.ty, tested)?;
         match constant.value {
             Value::Bits(bits) => require!(seen.insert(bits), "the case {bits} appears twice"),
-            Value::Other(_) => {}
+            Value::Bytes(_) | Value::Other(_) => {}
             _ => return Err("a case must be an integer literal".into()),
         }
     }
