@@ -5,6 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::arithmetic::{Number, scalars_of};
 use super::bits::{Piece, container};
 use super::builder::Builder;
+use super::state::State;
 use super::{Context, Program, Value, ValueId};
 use crate::error::{Fault, Result};
 use crate::ir::{self, Cast, Flags, Instruction, LocalId, Opcode, Operand, Operation, Type};
@@ -17,6 +18,7 @@ pub type Scalars = Vec<ValueId>;
 pub struct Translator<'a> {
     pub context: Context<'a>,
     pub builder: Builder,
+    pub state: State<'a>,
     pub locals: SecondaryMap<LocalId, Scalars>,
     /// The block that effects are added to.
     pub block: usize,
@@ -41,6 +43,7 @@ pub fn translate(context: Context) -> Result<Program> {
     let mut translator = Translator {
         context,
         builder: Builder::default(),
+        state: State::new(context),
         locals: SecondaryMap::new(),
         block: 0,
         packed,
@@ -50,7 +53,7 @@ pub fn translate(context: Context) -> Result<Program> {
     translator.builder.span = context.span;
     translator.receive_arguments()?;
     translator.blocks()?;
-    Ok(translator.builder.program)
+    Ok(translator.finish())
 }
 
 impl Translator<'_> {
@@ -193,22 +196,7 @@ impl Translator<'_> {
                 whole[first..first + member.len()].copy_from_slice(&member);
                 Ok(whole)
             }
-            Opcode::GetElementPtr(element) => self.element_address(element, operation),
-            Opcode::Alloca { element, align } => Ok(vec![self.alloca(element, *align, operation)?]),
-            Opcode::Load(access) => {
-                let place = self.place(&operands[0], ty, access)?;
-                self.load(place, ty)
-            }
-            Opcode::Store(access) => {
-                let (scalars, ty) = (self.operand(&operands[0])?, &operands[0].ty);
-                let place = self.place(&operands[1], ty, access)?;
-                self.store(place, ty, &scalars).map(|()| Vec::new())
-            }
-            Opcode::AtomicRmw { .. } => Err(self.unsupported("`atomicrmw`")),
-            Opcode::CmpXchg { .. } => Err(self.unsupported("`cmpxchg`")),
-            Opcode::Fence(_) => Err(self.unsupported("`fence`")),
-            Opcode::Other { name, .. } => Err(self.unsupported(format!("`{name}`"))),
-            _ => unreachable!("phis and terminators belong to the blocks"),
+            _ => self.effectful(operation),
         }
     }
 
