@@ -152,7 +152,11 @@ fn bad_files_get_located_errors() {
         ("(rule r (add ?x 0) => (%nothing ?x))", 1, "`%nothing`"),
         ("(rule r ?x = ?x)", 1, "starts with a pure operation"),
         ("(rule r (add ?x 0))", 1, "expected (rule NAME"),
-        ("(define (add ?a ?b) (sub ?a ?b))", 1, "is an operation"),
+        (
+            "(define (own ?a) ?a) (define (own ?a) ?a)",
+            1,
+            "already defined",
+        ),
         ("(cpu mine)", 1, "takes no `cpu`"),
         ("(version 2)", 3, "version"),
         (

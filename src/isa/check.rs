@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::form::compile_kind;
-use super::{Features, Intrinsic, Library};
+use super::{Features, Library};
 use crate::error::{Fault, Result};
+use crate::rules::index::Topic;
 use crate::rules::{Entry, Sexp};
 
 impl Library {
@@ -15,14 +16,14 @@ impl Library {
         for entry in self.conditional_entries() {
             faults.extend(self.check_conditions(entry, &mut known).err());
         }
-        for slot in &self.rules {
+        for slot in self.rules() {
             faults.extend(self.rule(slot).err());
         }
-        for (_, entry) in &self.intrinsics {
-            faults.extend(Intrinsic::compile(entry, self).err());
+        for id in self.shelf.all(Topic::Intrinsic) {
+            faults.extend(self.intrinsic(self.shelf.slot(id)).err());
         }
         let mut kinds = Vec::new();
-        for id in self.instructions.keys() {
+        for id in self.instructions() {
             match self.instruction(id) {
                 Ok(instruction) => {
                     let operands = instruction.operands.iter();
@@ -59,12 +60,7 @@ impl Library {
     }
 
     fn conditional_entries(&self) -> impl Iterator<Item = &Entry> {
-        (self.rules.iter().map(|slot| &slot.entry))
-            .chain(self.instructions.values().flat_map(|slot| slot.entries()))
-            .chain(self.intrinsics.iter().map(|(_, entry)| entry))
-            .chain(self.kinds.values().flatten())
-            .chain(self.settings.iter().map(|(_, _, entry)| entry))
-            .chain(self.packed.iter().map(|(_, entry)| entry))
+        (0..self.shelf.length()).map(|id| &self.shelf.slot(id).entry)
     }
 
     pub(super) fn check_conditions(&self, entry: &Entry, known: &mut Features) -> Result<()> {

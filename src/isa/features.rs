@@ -23,6 +23,10 @@ impl Features {
         }
     }
 
+    pub fn include(&mut self, other: &Features) {
+        self.0.append(&mut other.0.clone());
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|name| &**name)
     }

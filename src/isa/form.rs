@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Bank, Features, Library};
 use crate::error::Result;
 use crate::meaning::Ty;
+use crate::rules::index::Topic;
 use crate::rules::{Clauses, Compiler, Entry, Expr, Guard, Sexp};
 
 pub const RESOURCE_COUNT: usize = 4;
@@ -69,7 +70,9 @@ fn carrier(library: &Library, name: &str) -> Option<Carrier> {
 /// Refuses a name that is neither a carrier nor a kind.
 pub fn kind_name(library: &Library, name: &Sexp) -> Result<Arc<str>> {
     let atom = name.atom()?;
-    match library.kinds.contains_key(atom) || carrier(library, atom).is_some() {
+    match carrier(library, atom).is_some()
+        || library.shelf.named(Topic::Form, atom).next().is_some()
+    {
         true => Ok(atom.clone()),
         false => Err(name.fault("no bank or kind has this name")),
     }
@@ -82,14 +85,15 @@ pub fn compile_kind(
     kind: &str,
     ty: Ty,
 ) -> Result<Vec<Form>> {
-    let Some(entries) = library.kinds.get(kind) else {
+    let ids: Vec<usize> = library.shelf.named(Topic::Form, kind).collect();
+    if ids.is_empty() {
         return Ok(carrier(library, kind)
             .map(Form::plain)
             .into_iter()
             .collect());
-    };
+    }
     let (mut forms, mut defaults) = (Vec::new(), Vec::new());
-    for entry in entries {
+    for entry in ids.into_iter().map(|id| &library.shelf.slot(id).entry) {
         if !features.satisfy(entry)? {
             continue;
         }

@@ -66,7 +66,7 @@ impl Instruction {
     pub fn compile(
         name: &Arc<str>,
         entry: &Entry,
-        variant: Option<&(Entry, Ty)>,
+        variant: Option<(&Entry, Ty)>,
         library: &Library,
     ) -> Result<Self> {
         let source = entry.filled()?;
@@ -123,7 +123,7 @@ impl Instruction {
         if let Some((variant, ty)) = variant {
             let source = variant.filled()?;
             let ([_, _, pattern, text], rest) = source.parts(Self::VARIANT_SHAPE)?;
-            let (wrapper, _) = Compiler::new(library, Some(*ty)).pattern(pattern)?;
+            let (wrapper, _) = Compiler::new(library, Some(ty)).pattern(pattern)?;
             meaning = meaning.map(|inner| wrapper.around(&inner));
             suffix = text.text()?.clone();
             cost.cost += library

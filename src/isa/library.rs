@@ -1,88 +1,34 @@
-//! Every entry of one target's files, indexed by operator and compiled on first use.
+//! One target's files: what they declare, and their entries, each compiled on first use.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::form::RESOURCE_COUNT;
 use super::instruction::named_type;
-use super::{Bank, BankInfo, CostModel, Features, Files, Instruction, Intrinsic};
-use crate::error::{Error, Fault, Result};
-use crate::meaning::{Operator, Ty};
-use crate::rules::{
-    self, Clauses, Definition, Entry, Expander, Head, InstId, Names, Outline, Rule, Sexp, root_of,
-};
+use super::shelf::{Compiled, Shelf};
+use super::{Bank, BankInfo, CostModel, Features, Files, Instruction, Intrinsic, Origin, Slot};
+use crate::error::{Error, Fault, Result, Span};
+use crate::meaning::Ty;
+use crate::rules::index::{self, Topic};
+use crate::rules::{Clauses, Definition, Entry, Head, InstId, Names, Rule, Sexp};
 
 const FORMAT_VERSION: u32 = 1;
-
-/// Room that is never touched costs nothing, while growing a list touches new pages each time.
-const EXPECTED_ENTRIES: usize = 8192;
 
 /// A file of `rewrites/`.
 #[derive(Clone, Copy, Debug)]
 pub struct Source {
     pub name: &'static str,
     pub text: &'static str,
-}
-
-/// Whose file a rule is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// All targets read it.
-    Shared,
-    Target,
-    User,
-}
-
-/// There are thousands of these and nearly all stay empty, so the fault is boxed.
-type Compiled<T> = OnceLock<std::result::Result<Arc<T>, Box<Fault>>>;
-
-pub struct RuleSlot {
-    pub entry: Entry,
-    pub origin: Origin,
-    compiled: Compiled<Rule>,
-}
-
-pub struct InstructionSlot {
-    name: Arc<str>,
-    entry: Entry,
-    variant: Option<(Entry, Ty)>,
-    compiled: Compiled<Instruction>,
-}
-
-impl InstructionSlot {
-    /// The outline of its meaning.
-    pub(super) fn outline(&self, library: &Library) -> Outline {
-        let (entry, position) = self
-            .variant
-            .as_ref()
-            .map_or((&self.entry, 3), |(variant, _)| (variant, 2));
-        Outline::new(
-            entry,
-            &library.built_in(entry.source.list())[position],
-            &[],
-            library,
-        )
-    }
-
-    /// The entries whose conditions say where the instruction exists.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        std::iter::once(&self.entry).chain(self.variant.as_ref().map(|(entry, _)| entry))
-    }
-}
-
-/// The rules and instructions whose patterns start with one operator.
-#[derive(Default)]
-pub struct Root {
-    pub rules: Vec<usize>,
-    pub instructions: Vec<InstId>,
+    /// What the build script made of it. Without one, the file is read whole.
+    pub index: Option<&'static [u8]>,
 }
 
 #[derive(Default)]
 pub struct Library {
     pub files: Files,
-    pub(super) expander: Expander,
+    pub(super) shelf: Shelf,
     pub costs: CostModel,
     pub cpus: Vec<(Arc<str>, Features)>,
     /// The features that `-mattr` may set. A `*` at the end of one stands for digits.
@@ -93,16 +39,11 @@ pub struct Library {
     pub resources: Vec<Arc<str>>,
     pub settings: Vec<(Arc<str>, u32, Entry)>,
     pub packed: Vec<(Ty, Entry)>,
-    pub kinds: FxHashMap<Arc<str>, Vec<Entry>>,
-    pub intrinsics: Vec<(Arc<str>, Entry)>,
-    pub rules: Vec<RuleSlot>,
-    pub instructions: PrimaryMap<InstId, InstructionSlot>,
-    pub moves: Vec<InstId>,
-    pub roots: Vec<Root>,
-    pub root_index: FxHashMap<Operator, usize>,
-    definitions: FxHashMap<Arc<str>, Definition>,
-    variants: Vec<(Arc<str>, Entry)>,
-    instruction_names: FxHashMap<Arc<str>, InstId>,
+    /// The numbers of the built-in definitions, which every name in every entry is looked up among.
+    definitions: FxHashMap<&'static str, usize>,
+    /// The definitions of the files that were read whole, and the position where those start.
+    pub(super) late_definitions: FxHashMap<String, Definition>,
+    pub(super) late_start: Option<u32>,
 }
 
 impl Library {
@@ -112,9 +53,6 @@ impl Library {
         costs: Source,
     ) -> std::result::Result<Self, Error> {
         let mut library = Self::default();
-        library.rules.reserve(EXPECTED_ENTRIES);
-        library.instructions.reserve(EXPECTED_ENTRIES);
-        library.roots.reserve(EXPECTED_ENTRIES);
         match library.read_sources(shared, own, costs) {
             Ok(()) => Ok(library),
             Err(fault) => Err(library.locate(fault)),
@@ -134,49 +72,28 @@ impl Library {
         let base = self.files.add(costs.name, costs.text);
         self.costs = CostModel::parse(costs.text, base)?;
         for (sources, origin) in [(shared, Origin::Shared), (own, Origin::Target)] {
-            for source in sources {
-                let base = self.files.add(source.name, source.text);
-                // One item at a time keeps the list of entries short, and so on the same pages.
-                for item in rules::read_lazily(source.text, base)? {
-                    for entry in self.expander.expand(vec![item])? {
-                        self.add(entry, origin)?;
-                    }
+            for &Source { name, text, index } in sources {
+                let base = self.files.add(name, text);
+                let Some(index) = index else {
+                    let entries = self.expand(crate::rules::read(text, base)?)?;
+                    self.add_entries(&entries, base, origin)?;
+                    continue;
+                };
+                let first = self.shelf.add_indexed(origin, base, text, index.into());
+                for (name, number) in index::Index::new(index).starting(Topic::Definition, "") {
+                    let name = str::from_utf8(name).expect("a key is text");
+                    self.definitions.insert(name, first + number);
                 }
             }
         }
-        Ok(())
-    }
-
-    pub(super) fn add(&mut self, entry: Entry, origin: Origin) -> Result<()> {
-        match entry.source.call()?.0 {
-            "rule" | "lower" | "choose" => self.add_rule(entry, origin)?,
-            "inst" => self.add_instruction(entry)?,
-            "intrinsic" => {
-                let ([_, name], _) = entry.source.parts(Intrinsic::SHAPE)?;
-                self.intrinsics
-                    .push((entry.fill(name)?.text()?.clone(), entry));
-            }
-            "variant" => {
-                let ([_, name], _) = entry.source.parts(Instruction::VARIANT_SHAPE)?;
-                self.variants
-                    .push((entry.fill(name)?.atom()?.clone(), entry));
-            }
-            "kind" => {
-                let ([_, name], forms) = entry.source.parts("(kind NAME FORM...)")?;
-                let known = self
-                    .kinds
-                    .entry(entry.fill(name)?.atom()?.clone())
-                    .or_default();
-                forms
-                    .iter()
-                    .try_for_each(|form| self.expander.unroll(entry.beside(form), known))?;
-            }
-            _ => self.declare(&entry.filled()?, entry)?,
+        for id in self.shelf.all(Topic::Declaration) {
+            let entry = self.shelf.slot(id).entry.clone();
+            self.declare(&entry.filled()?, entry)?;
         }
         Ok(())
     }
 
-    fn declare(&mut self, source: &Sexp, entry: Entry) -> Result<()> {
+    pub(super) fn declare(&mut self, source: &Sexp, entry: Entry) -> Result<()> {
         let atoms = |items: &[Sexp]| {
             items
                 .iter()
@@ -191,23 +108,13 @@ impl Library {
                     "this version of the rule format",
                 ));
             }
-            ("define", [header, body]) => {
-                let (name, params) = header.call()?;
-                let definition = Definition {
-                    params: atoms(params)?,
-                    body: body.clone(),
-                };
-                if self.definitions.insert(name.into(), definition).is_some() {
-                    return Err(header.fault("this name is already defined"));
-                }
-            }
             ("cpu", [name, features @ ..]) => {
                 let mut own = Features::default();
                 for feature in atoms(features)? {
-                    let inherited = self.cpu(&feature).into_iter().flat_map(Features::names);
-                    inherited
-                        .chain([&*feature])
-                        .for_each(|name| own.set(name, true));
+                    if let Some(inherited) = self.cpu(&feature) {
+                        own.include(inherited);
+                    }
+                    own.set(&feature, true);
                 }
                 own.set(name.atom()?, true);
                 self.cpus.push((name.atom()?.clone(), own));
@@ -244,114 +151,89 @@ impl Library {
         Ok(())
     }
 
-    fn root(&mut self, operator: Operator) -> &mut Root {
-        let index = *self.root_index.entry(operator).or_insert(self.roots.len());
-        self.roots.resize_with(self.root_index.len(), Root::default);
-        &mut self.roots[index]
-    }
-
-    fn add_rule(&mut self, entry: Entry, origin: Origin) -> Result<()> {
-        let ([_, _, left], _) = entry.source.parts(Rule::SHAPE)?;
-        let root =
-            root_of(&entry, left, entry.default_type(), self)?.filter(|root| !root.op.is_effect());
-        let root = root.ok_or_else(|| left.fault("a pattern starts with a pure operation"))?;
-        let index = self.rules.len();
-        self.root(root).rules.push(index);
-        self.rules.push(RuleSlot {
-            entry,
-            origin,
-            compiled: OnceLock::new(),
-        });
-        Ok(())
-    }
-
-    fn add_instruction(&mut self, entry: Entry) -> Result<()> {
-        let ([_, name, _, meaning, _], rest) = entry.source.parts(Instruction::SHAPE)?;
-        let name = entry.fill(name)?.atom()?.clone();
-        let root = root_of(&entry, meaning, entry.default_type(), self)?;
-        let id = self.push_instruction(name.clone(), &entry, None, root)?;
-        if root.is_none() && meaning.as_atom().is_some() {
-            self.moves.push(id);
-        }
-        for clause in rest
-            .iter()
-            .filter(|clause| clause.clause("variants").is_some())
-        {
-            let clause = entry.fill(clause)?;
-            let ([_, ty], names) = clause.parts("(variants TYPE NAME...)")?;
-            let ty = named_type(ty)?;
-            for wanted in names {
-                let known = self
-                    .variants
-                    .iter()
-                    .find(|(name, _)| Some(name) == wanted.as_atom());
-                let (suffix, variant) = known
-                    .cloned()
-                    .ok_or_else(|| wanted.fault("no variant has this name"))?;
-                let ([_, _, pattern], _) = variant.source.parts(Instruction::VARIANT_SHAPE)?;
-                let root = root_of(&variant, pattern, Some(ty), self)?;
-                self.push_instruction(
-                    format!("{name}+{suffix}").into(),
-                    &entry,
-                    Some((variant, ty)),
-                    root,
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    fn push_instruction(
-        &mut self,
-        name: Arc<str>,
-        entry: &Entry,
-        variant: Option<(Entry, Ty)>,
-        root: Option<Operator>,
-    ) -> Result<InstId> {
-        let id = self.instructions.next_key();
-        if self.instruction_names.insert(name.clone(), id).is_some() {
-            return Err(entry
-                .source
-                .fault(format!("two instructions are named `{name}`")));
-        }
-        if let Some(root) = root {
-            self.root(root).instructions.push(id);
-        }
-        Ok(self.instructions.push(InstructionSlot {
-            name,
-            entry: entry.clone(),
-            variant,
-            compiled: OnceLock::new(),
-        }))
-    }
-
-    pub fn rule<'a>(&self, slot: &'a RuleSlot) -> Result<&'a Arc<Rule>> {
-        let compile = || {
-            Rule::compile(&slot.entry, self)
-                .map(Arc::new)
-                .map_err(Box::new)
+    fn compiled<'a>(&self, slot: &'a Slot) -> Result<&'a Compiled> {
+        let compile = || -> Result<Compiled> {
+            let entry = &slot.entry;
+            Ok(match entry.source.call()?.0 {
+                "inst" => Compiled::Instruction(self.compile_instruction(slot)?.into()),
+                "intrinsic" => Compiled::Intrinsic(Intrinsic::compile(entry, self)?.into()),
+                "define" => Compiled::Definition(Definition::compile(entry)?.into()),
+                _ => Compiled::Rule(Rule::compile(entry, self)?.into()),
+            })
         };
-        slot.compiled
-            .get_or_init(compile)
-            .as_ref()
-            .map_err(|fault| (**fault).clone())
+        let compiled = slot.compiled.get_or_init(|| compile().map_err(Box::new));
+        compiled.as_ref().map_err(|fault| (**fault).clone())
+    }
+
+    fn compile_instruction(&self, slot: &Slot) -> Result<Instruction> {
+        let mut name = index::name_of(&slot.entry)?;
+        let variant = self.variant(slot)?;
+        if let Some((entry, _)) = variant {
+            name = format!("{name}+{}", index::name_of(entry)?);
+        }
+        Instruction::compile(&name.into(), &slot.entry, variant, self)
+    }
+
+    /// The `variant` entry that an instruction goes through, and the type that it is read at.
+    pub(super) fn variant(&self, slot: &Slot) -> Result<Option<(&Entry, Ty)>> {
+        let Some(number) = slot.variant else {
+            return Ok(None);
+        };
+        let (ty, name) = &index::variants(&slot.entry)?[number as usize];
+        let id = self.shelf.named(Topic::Variant, name.atom()?).next();
+        let id = id.ok_or_else(|| name.fault("no variant has this name"))?;
+        Ok(Some((&self.shelf.slot(id).entry, named_type(ty)?)))
+    }
+
+    /// Every rule, in the order of the files.
+    pub fn rules(&self) -> impl Iterator<Item = &Slot> {
+        self.shelf
+            .all(Topic::RuleRoot)
+            .into_iter()
+            .map(|id| self.shelf.slot(id))
+    }
+
+    pub fn rule<'a>(&self, slot: &'a Slot) -> Result<&'a Arc<Rule>> {
+        match self.compiled(slot)? {
+            Compiled::Rule(rule) => Ok(rule),
+            _ => unreachable!("the slot holds a rule"),
+        }
+    }
+
+    /// Every instruction of every cpu, in the order of the files.
+    pub fn instructions(&self) -> impl Iterator<Item = InstId> {
+        self.shelf
+            .all(Topic::Instruction)
+            .into_iter()
+            .map(InstId::new)
     }
 
     pub fn instruction(&self, id: InstId) -> Result<Arc<Instruction>> {
-        let slot = &self.instructions[id];
-        let compile = || {
-            Instruction::compile(&slot.name, &slot.entry, slot.variant.as_ref(), self)
-                .map(Arc::new)
-                .map_err(Box::new)
-        };
-        slot.compiled
-            .get_or_init(compile)
-            .clone()
-            .map_err(|fault| *fault)
+        match self.compiled(self.shelf.slot(id.index()))? {
+            Compiled::Instruction(instruction) => Ok(instruction.clone()),
+            _ => unreachable!("the slot holds an instruction"),
+        }
     }
 
     pub fn instruction_id(&self, name: &str) -> Option<InstId> {
-        self.instruction_names.get(name).copied()
+        self.shelf
+            .named(Topic::Instruction, name)
+            .next()
+            .map(InstId::new)
+    }
+
+    /// The entries whose conditions say where the instruction exists.
+    pub fn instruction_entries(&self, id: InstId) -> impl Iterator<Item = &Entry> {
+        let slot = self.shelf.slot(id.index());
+        let variant = self.built_in(self.variant(slot));
+        std::iter::once(&slot.entry).chain(variant.map(|(entry, _)| entry))
+    }
+
+    pub(super) fn intrinsic(&self, slot: &Slot) -> Result<Arc<Intrinsic>> {
+        match self.compiled(slot)? {
+            Compiled::Intrinsic(intrinsic) => Ok(intrinsic.clone()),
+            _ => unreachable!("the slot holds an intrinsic"),
+        }
     }
 
     pub fn cpu(&self, name: &str) -> Option<&Features> {
@@ -383,12 +265,20 @@ impl Library {
 }
 
 impl Names for Library {
-    fn definition(&self, name: &str) -> Option<&Definition> {
-        self.definitions.get(name)
+    fn definition(&self, name: &str, asker: Span) -> Option<&Definition> {
+        let is_late = self.late_start.is_some_and(|start| asker.start >= start);
+        if is_late && let Some(definition) = self.late_definitions.get(name) {
+            return Some(definition);
+        }
+        let slot = self.shelf.slot(*self.definitions.get(name)?);
+        match self.built_in(self.compiled(slot)) {
+            Compiled::Definition(definition) => Some(definition),
+            _ => unreachable!("the slot holds a definition"),
+        }
     }
 
     fn instruction(&self, name: &str) -> Option<Result<(Head, Vec<Ty>)>> {
-        let id = *self.instruction_names.get(name.strip_prefix('%')?)?;
+        let id = self.instruction_id(name.strip_prefix('%')?)?;
         Some(self.instruction(id).map(|instruction| {
             let types = instruction
                 .operands

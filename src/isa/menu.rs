@@ -1,9 +1,13 @@
 //! The rules and instructions that apply to one operator on one cpu.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{Bank, Carrier, Form, Isa, Origin, RuleSlot};
-use crate::rules::{Expr, InstId, Kinds, Outline, Rule};
+use cranelift_entity::EntityRef;
+
+use super::{Bank, Carrier, Form, Isa, Origin, Slot};
+use crate::meaning::{Op, Operator};
+use crate::rules::index::Topic;
+use crate::rules::{Expr, InstId, Kinds, Outline, Rule, root_operator};
 
 /// A rule or an instruction, which is compiled once its outline admits a node.
 #[derive(Clone, Copy, Debug)]
@@ -26,22 +30,84 @@ pub struct Menu {
     pub instructions: Vec<Item<InstId>>,
 }
 
+/// The entries whose patterns start with one operator.
+pub(super) struct Root {
+    pub operator: Operator,
+    rules: Vec<usize>,
+    instructions: Vec<usize>,
+    pub menu: OnceLock<Box<Menu>>,
+}
+
 impl Isa {
     pub fn rule(&self, index: usize) -> &Rule {
         let library = &self.library;
-        library.built_in::<&Arc<Rule>>(library.rule(&library.rules[index]))
+        library.built_in::<&Arc<Rule>>(library.rule(library.shelf.slot(index)))
     }
 
-    pub(super) fn build_menu(&self, index: usize) -> Menu {
+    pub(super) fn find_roots(&self, op: Op) -> Vec<Root> {
+        let mut roots: Vec<Root> = Vec::new();
+        let names = [op.name()]
+            .into_iter()
+            .chain((op == Op::Trunc).then_some("low"));
+        for (name, topic) in
+            names.flat_map(|name| [(name, Topic::RuleRoot), (name, Topic::InstructionRoot)])
+        {
+            let keys: Vec<(&str, usize)> = self.library.shelf.starting(topic, name).collect();
+            for alike in keys.chunk_by(|a, b| a.0 == b.0) {
+                let Some(operator) = root_operator(alike[0].0).filter(|found| found.op == op)
+                else {
+                    continue;
+                };
+                let place = roots
+                    .iter()
+                    .position(|root| root.operator == operator)
+                    .unwrap_or_else(|| {
+                        roots.push(Root {
+                            operator,
+                            rules: Vec::new(),
+                            instructions: Vec::new(),
+                            menu: OnceLock::new(),
+                        });
+                        roots.len() - 1
+                    });
+                let Root {
+                    rules,
+                    instructions,
+                    ..
+                } = &mut roots[place];
+                let list = if topic == Topic::RuleRoot {
+                    rules
+                } else {
+                    instructions
+                };
+                list.extend(alike.iter().map(|&(_, id)| id));
+                list.sort_unstable();
+            }
+        }
+        roots
+    }
+
+    /// The outline of an instruction's meaning.
+    fn outline(&self, id: InstId) -> Outline {
         let library = &self.library;
-        let root = &library.roots[index];
+        let slot = library.shelf.slot(id.index());
+        let (entry, position) = match library.built_in(library.variant(slot)) {
+            Some((variant, _)) => (variant, 2),
+            None => (&slot.entry, 3),
+        };
+        let meaning = &library.built_in(entry.source.list())[position];
+        Outline::new(entry, meaning, &[], &**library)
+    }
+
+    pub(super) fn build_menu(&self, root: &Root) -> Menu {
+        let library = &self.library;
         let item = |id: InstId| Item {
             id,
-            outline: library.instructions[id].outline(library),
+            outline: self.outline(id),
         };
         let mut menu = Menu {
             instructions: self
-                .available(&root.instructions)
+                .available(root.instructions.iter().copied().map(InstId::new))
                 .into_iter()
                 .map(item)
                 .collect(),
@@ -51,7 +117,7 @@ impl Isa {
         let mut has_own_lowering = false;
         // The target's files come last, and a general lowering there takes the place of the shared ones.
         for &id in root.rules.iter().rev() {
-            let RuleSlot { entry, origin, .. } = &library.rules[id];
+            let Slot { entry, origin, .. } = library.shelf.slot(id);
             let ([keyword, _, left, _, right], clauses) =
                 library.built_in(entry.source.parts(Rule::SHAPE));
             let is_shared = *origin == Origin::Shared;

@@ -12,6 +12,8 @@ mod instruction;
 mod intrinsic;
 mod library;
 mod menu;
+mod shelf;
+mod sparse;
 mod user;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -26,11 +28,15 @@ pub use files::Files;
 pub use form::{Carrier, Form, Resources};
 pub use instruction::{Encoding, Instruction, OperandSpec};
 pub use intrinsic::Intrinsic;
-pub use library::{Library, Origin, RuleSlot, Source};
+pub use library::{Library, Source};
 pub use menu::{Item, Menu};
+pub use shelf::{Origin, Slot, Slot as RuleSlot};
 
-use crate::meaning::{Mode, Operator, Ty};
+use crate::meaning::{Mode, Op, Operator, Ty};
+use crate::rules::index::Topic;
 use crate::rules::{Entry, Expr, Head, InstId};
+use menu::Root;
+use sparse::Sparse;
 
 /// A kind of register. Banks are numbered in the order that the target's files declare them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,10 +69,11 @@ pub struct Isa {
     pub library: Arc<Library>,
     pub features: Features,
     pub mode: Mode,
-    menus: Vec<OnceLock<Box<Menu>>>,
+    /// By operation.
+    roots: Vec<OnceLock<Vec<Root>>>,
     no_menu: Menu,
     moves: OnceLock<Vec<InstId>>,
-    selectables: Vec<OnceLock<Box<Selectable>>>,
+    selectables: Sparse<Selectable>,
     forms: Mutex<FormCache>,
 }
 
@@ -75,14 +82,10 @@ impl Isa {
         Self {
             mode: features.mode(),
             features,
-            menus: library.roots.iter().map(|_| OnceLock::new()).collect(),
+            roots: Op::ALL.iter().map(|_| OnceLock::new()).collect(),
             no_menu: Menu::default(),
             moves: OnceLock::new(),
-            selectables: library
-                .instructions
-                .values()
-                .map(|_| OnceLock::new())
-                .collect(),
+            selectables: Sparse::new(library.shelf.length()),
             forms: Mutex::default(),
             library,
         }
@@ -132,17 +135,15 @@ impl Isa {
     }
 
     /// The entries for a call of `name`, which may end in type suffixes.
-    pub fn intrinsics(&self, name: &str) -> Vec<Intrinsic> {
-        let found = self
-            .library
-            .intrinsics
-            .iter()
-            .filter(|(key, entry)| &**key == name && self.allows(entry));
-        found
-            .map(|(_, entry)| {
-                self.library
-                    .built_in(Intrinsic::compile(entry, &self.library))
-            })
+    pub fn intrinsics(&self, name: &str) -> Vec<Arc<Intrinsic>> {
+        let library = &self.library;
+        let slots = library
+            .shelf
+            .named(Topic::Intrinsic, name)
+            .map(|id| library.shelf.slot(id));
+        let allowed = slots.filter(|slot| self.allows(&slot.entry));
+        allowed
+            .map(|slot| library.built_in(library.intrinsic(slot)))
             .collect()
     }
 
@@ -175,26 +176,34 @@ impl Isa {
     }
 
     pub fn menu(&self, operator: Operator) -> &Menu {
-        match self.library.root_index.get(&operator) {
-            Some(&index) => self.menus[index].get_or_init(|| Box::new(self.build_menu(index))),
+        let roots = self.roots[operator.op as usize].get_or_init(|| self.find_roots(operator.op));
+        match roots.iter().find(|root| root.operator == operator) {
+            Some(root) => root.menu.get_or_init(|| Box::new(self.build_menu(root))),
             None => &self.no_menu,
         }
     }
 
     /// The instructions that mean their operand: moves between banks, and of constants.
     pub fn moves(&self) -> &[InstId] {
-        self.moves
-            .get_or_init(|| self.available(&self.library.moves))
+        self.moves.get_or_init(|| {
+            self.available(
+                self.library
+                    .shelf
+                    .all(Topic::Move)
+                    .into_iter()
+                    .map(InstId::new),
+            )
+        })
     }
 
     /// The instruction that a target's own pass names, if this cpu has it.
     pub fn instruction(&self, name: &str) -> Option<&Selectable> {
         let id = self.library.instruction_id(name)?;
-        self.available(&[id]).first().map(|&id| self.selectable(id))
+        self.has_instruction(id).then(|| self.selectable(id))
     }
 
     pub fn selectable(&self, id: InstId) -> &Selectable {
-        self.selectables[id.index()].get_or_init(|| {
+        self.selectables.get_or_init(id.index(), || {
             let instruction = self.library.built_in(self.library.instruction(id));
             let forms = instruction
                 .operands
@@ -211,11 +220,11 @@ impl Isa {
                     .setting(name)
                     .map_or(own, |general| own.min(general as u8));
             }
-            Box::new(Selectable {
+            Selectable {
                 instruction,
                 forms,
                 limits,
-            })
+            }
         })
     }
 
@@ -231,14 +240,18 @@ impl Isa {
             .clone()
     }
 
-    fn available(&self, ids: &[InstId]) -> Vec<InstId> {
-        ids.iter()
-            .copied()
-            .filter(|&id| {
-                self.library.instructions[id]
-                    .entries()
-                    .all(|e| self.allows(e))
-            })
-            .collect()
+    /// Every instruction of this cpu.
+    pub fn instructions(&self) -> Vec<InstId> {
+        self.available(self.library.instructions())
+    }
+
+    fn has_instruction(&self, id: InstId) -> bool {
+        self.library
+            .instruction_entries(id)
+            .all(|entry| self.allows(entry))
+    }
+
+    fn available(&self, ids: impl Iterator<Item = InstId>) -> Vec<InstId> {
+        ids.filter(|&id| self.has_instruction(id)).collect()
     }
 }

@@ -1,10 +1,12 @@
 //! Adds a user's rule files to a library. Each entry is compiled at once, so none can fail later.
+//!
+//! A user's names hide the built-in ones, so a file keeps its meaning when a release adds a name.
 
 use super::{Library, Origin};
 use crate::error::{Error, Fault, Result, Span};
-use crate::meaning::Op;
 use crate::options::RuleFile;
-use crate::rules::{self, Entry, Rule};
+use crate::rules::index::{self, Known, Topic};
+use crate::rules::{self, Definition, Entry, Expander, Names, Rule, Sexp};
 
 const LARGEST_FILE: usize = 1 << 20;
 
@@ -34,30 +36,75 @@ impl Library {
             ));
         }
         let mut known = self.known_features();
-        for entry in self.expander.expand(items)? {
-            self.check_conditions(&entry, &mut known)?;
-            self.check_user_entry(&entry)?;
-            self.add(entry, Origin::User)?;
+        let entries = self.expand(items)?;
+        for entry in &entries {
+            self.check_conditions(entry, &mut known)?;
+            self.check_user_entry(entry)?;
         }
-        Ok(())
+        self.add_entries(&entries, base, Origin::User)?;
+        let mut rules = entries.iter().filter(|entry| is_rule(entry));
+        rules.try_for_each(|entry| Rule::compile(entry, self).map(|_| ()))
     }
 
-    fn check_user_entry(&self, entry: &Entry) -> Result<()> {
+    fn check_user_entry(&mut self, entry: &Entry) -> Result<()> {
         let source = entry.filled()?;
         match source.call()? {
-            ("rule" | "lower" | "choose", _) => Rule::compile(entry, self).map(|_| ()),
-            ("define", [header, _]) => {
-                // Built-in entries are compiled later, and would read the new meaning.
-                let (name, _) = header.call()?;
-                match Op::named(name).is_some() || ["low", "opaque"].contains(&name) {
-                    true => Err(header.fault("this name is an operation")),
-                    false => Ok(()),
-                }
-            }
-            ("define" | "version", _) => Ok(()),
+            ("version", _) => self.declare(&source, entry.clone()),
+            ("rule" | "lower" | "choose" | "define" | "table", _) => Ok(()),
             (keyword, _) => Err(source
                 .fault(format!("a user's file takes no `{keyword}` entry"))
                 .with_help("it takes rule, lower, choose, define, table, for and when")),
         }
+    }
+
+    /// The entries of a file that may use the tables of all before it.
+    pub(super) fn expand(&self, items: Vec<Sexp>) -> Result<Vec<Entry>> {
+        let mut expander = Expander::default();
+        for id in self.shelf.all(Topic::Table) {
+            expander.add_table(&self.shelf.slot(id).entry.source)?;
+        }
+        expander.expand(items)
+    }
+
+    /// Adds a file that the build script has not indexed.
+    pub(super) fn add_entries(
+        &mut self,
+        entries: &[Entry],
+        base: u32,
+        origin: Origin,
+    ) -> Result<()> {
+        self.late_start.get_or_insert(base);
+        for entry in entries
+            .iter()
+            .filter(|entry| entry.source.clause("define").is_some())
+        {
+            let definition = Definition::compile(entry)?;
+            if self
+                .late_definitions
+                .insert(index::name_of(entry)?, definition)
+                .is_some()
+            {
+                return Err(entry.source.fault("this name is already defined"));
+            }
+        }
+        let (index, sources) = index::build(entries, base, self)?;
+        let entries = sources.into_iter().map(|number| entries[number].clone());
+        self.shelf.add_read(origin, base, index, entries);
+        Ok(())
+    }
+}
+
+fn is_rule(entry: &Entry) -> bool {
+    matches!(entry.source.call(), Ok(("rule" | "lower" | "choose", _)))
+}
+
+impl Known for Library {
+    fn body(&self, name: &str, asker: Span) -> Option<Sexp> {
+        Some(self.definition(name, asker)?.body.clone())
+    }
+
+    fn variant(&self, name: &str) -> Option<Entry> {
+        let id = self.shelf.named(Topic::Variant, name).next()?;
+        Some(self.shelf.slot(id).entry.clone())
     }
 }

@@ -6,7 +6,7 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{Entry, Sexp};
-use crate::error::{Fault, Result};
+use crate::error::{Fault, Result, Span};
 use crate::meaning::{Mode, Op, Operator, Shape, Ty, evaluate, mask, operand_types};
 
 /// Definitions are pasted in, so a short text can stand for a huge or an endless expression.
@@ -126,9 +126,24 @@ pub struct Definition {
     pub body: Sexp,
 }
 
+impl Definition {
+    pub fn compile(entry: &Entry) -> Result<Self> {
+        let source = entry.filled()?;
+        let ("define", [header, body]) = source.call()? else {
+            return Err(source.fault("this is no well-formed `define` entry"));
+        };
+        let params = header.call()?.1.iter().map(|param| param.atom().cloned());
+        Ok(Self {
+            params: params.collect::<Result<_>>()?,
+            body: body.clone(),
+        })
+    }
+}
+
 /// What a name may stand for, besides an operation.
 pub trait Names {
-    fn definition(&self, name: &str) -> Option<&Definition>;
+    /// A user's definition hides a built-in name from the user's files alone, so the asker's place counts.
+    fn definition(&self, name: &str, asker: Span) -> Option<&Definition>;
     /// The instruction's head and the types of its operands.
     fn instruction(&self, name: &str) -> Option<Result<(Head, Vec<Ty>)>>;
 }
@@ -280,8 +295,8 @@ impl<'a> Compiler<'a> {
             let (head, operands) = found?;
             (head, Ty::int(head.width()), operands)
         } else {
-            let written = Written::parse(spelling, sexp)?;
-            if let Some(definition) = self.names.definition(written.name) {
+            let written = Written::parse(spelling, sexp.span)?;
+            if let Some(definition) = self.names.definition(written.name, sexp.span) {
                 check_arity(definition.params.len())?;
                 let default = written.types.first().copied().or(scope.default);
                 let inner = Scope {
@@ -290,7 +305,7 @@ impl<'a> Compiler<'a> {
                 };
                 return self.compile(&definition.body, expected, inner);
             }
-            let (op, ty, from) = written.operation(scope.default, sexp)?;
+            let (op, ty, from) = written.operation(scope.default, sexp.span)?;
             let operator = Operator::convert(op, ty, from);
             let result = if operator.width() == ty.bits() {
                 ty
@@ -393,11 +408,12 @@ struct Written<'a> {
 }
 
 impl<'a> Written<'a> {
-    fn parse(spelling: &'a str, at: &Sexp) -> Result<Self> {
+    fn parse(spelling: &'a str, at: Span) -> Result<Self> {
         let mut pieces = spelling.split(['.']);
         let name = pieces.next().unwrap_or_default();
-        let types = pieces
-            .map(|piece| Ty::parse(piece).ok_or_else(|| at.fault(format!("`{piece}` is no type"))));
+        let types = pieces.map(|piece| {
+            Ty::parse(piece).ok_or_else(|| Fault::malformed(at, format!("`{piece}` is no type")))
+        });
         let mut written = Self {
             name,
             types: SmallVec::new(),
@@ -408,7 +424,7 @@ impl<'a> Written<'a> {
         Ok(written)
     }
 
-    fn operation(&self, default: Option<Ty>, at: &Sexp) -> Result<(Op, Ty, Ty)> {
+    fn operation(&self, default: Option<Ty>, at: Span) -> Result<(Op, Ty, Ty)> {
         let name = self.name;
         let is_low = name == "low";
         let op = if is_low {
@@ -417,55 +433,55 @@ impl<'a> Written<'a> {
             Op::named(name)
         };
         let op = op.ok_or_else(|| {
-            at.fault(format!(
-                "no operation, definition or instruction is named `{name}`"
-            ))
+            Fault::malformed(
+                at,
+                format!("no operation, definition or instruction is named `{name}`"),
+            )
         })?;
         let has_two_types = op.converts() && !is_low;
         let (ty, from) = match (self.types.as_slice(), default) {
             (&[ty, from], _) if has_two_types => (ty, from),
-            _ if has_two_types => return Err(at.fault(format!("write `{name}.RESULT.SOURCE`"))),
+            _ if has_two_types => {
+                return Err(Fault::malformed(
+                    at,
+                    format!("write `{name}.RESULT.SOURCE`"),
+                ));
+            }
             (&[ty], _) | (&[], Some(ty)) => match op.shape() {
                 Shape::Narrow | Shape::Half => (ty, Ty::int(ty.bits() * 2)),
                 Shape::Concat => (ty, Ty::int(ty.bits() / 2)),
                 _ => (ty, ty),
             },
-            _ => return Err(at.fault(format!("write `{name}.TYPE`, or bind T with `for`"))),
+            _ => {
+                return Err(Fault::malformed(
+                    at,
+                    format!("write `{name}.TYPE`, or bind T with `for`"),
+                ));
+            }
         };
         if from.bits() > 64 || !Operator::convert(op, ty, from).is_well_typed() {
-            return Err(at.fault(format!("`{name}` has no meaning at this type")));
+            return Err(Fault::malformed(
+                at,
+                format!("`{name}` has no meaning at this type"),
+            ));
         }
         Ok((op, ty, from))
     }
 }
 
-/// The operator at the root of a pattern of `entry`, found without compiling the pattern.
-/// A lone variable, or the `opaque` of an instruction without a meaning, has none.
-pub fn root_of(
-    entry: &Entry,
-    pattern: &Sexp,
-    default: Option<Ty>,
-    names: &dyn Names,
-) -> Result<Option<Operator>> {
-    if pattern.as_atom().is_some_and(|atom| atom.starts_with('$')) {
-        return root_of(entry, &entry.fill(pattern)?, default, names);
+impl Entry {
+    pub fn default_type(&self) -> Option<Ty> {
+        Ty::parse(self.default_type_name()?)
     }
-    if pattern.as_atom().or(pattern.as_text()).is_some() {
-        return Ok(None);
-    }
-    let spelling = entry.fill_text(pattern.head()?, pattern)?;
-    let written = Written::parse(&spelling, pattern)?;
-    if let Some(definition) = names.definition(written.name) {
-        return root_of(
-            entry,
-            &definition.body,
-            written.types.first().copied().or(default),
-            names,
-        );
-    }
-    if written.name == "opaque" {
-        return Ok(None);
-    }
-    let (op, ty, from) = written.operation(default, pattern)?;
-    Ok(Some(Operator::convert(op, ty, from)))
+}
+
+/// The operator that a root's key in the index stands for. Compiling the entry reports a wrong one.
+pub fn root_operator(key: &str) -> Option<Operator> {
+    let (head, default) = key.split_once(' ')?;
+    let at = Span::default();
+    let (op, ty, from) = Written::parse(head, at)
+        .ok()?
+        .operation(Ty::parse(default), at)
+        .ok()?;
+    Some(Operator::convert(op, ty, from))
 }

@@ -3,13 +3,14 @@
 //! `rewrites/README.md` has the grammar.
 
 mod expr;
+pub mod index;
 mod outline;
 mod rule;
 mod sexp;
 mod template;
 
 pub use expr::{
-    Compiler, Definition, Expr, Head, InstId, MOST_VARIABLES, Names, Variable, root_of,
+    Compiler, Definition, Expr, Head, InstId, MOST_VARIABLES, Names, Variable, root_operator,
 };
 pub use outline::{Kinds, Outline};
 pub use rule::{Guard, Phase, Relation, Rule};

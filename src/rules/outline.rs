@@ -44,7 +44,7 @@ impl Outline {
         let Some((name, operands)) = applied(entry, pattern) else {
             return outline;
         };
-        if let Some(definition) = names.definition(&name) {
+        if let Some(definition) = names.definition(&name, pattern.span) {
             // A constant argument may fold any part of the body.
             return Self(
                 Self::new(entry, &definition.body, &[], names)
@@ -87,7 +87,7 @@ fn applied<'a>(entry: &'a Entry, sexp: &'a Sexp) -> Option<(String, &'a [Sexp])>
 
 fn root(entry: &Entry, sexp: &Sexp, names: &dyn Names) -> Option<Op> {
     let (name, _) = applied(entry, sexp)?;
-    match names.definition(&name) {
+    match names.definition(&name, sexp.span) {
         Some(definition) => root(entry, &definition.body, names),
         None if name == "low" => Some(Op::Trunc),
         None => Op::named(&name),

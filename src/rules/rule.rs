@@ -1,6 +1,6 @@
 //! One rule at one type.
 
-use super::{Clauses, Compiler, Entry, Expr, Names, Sexp, Variable};
+use super::{Clauses, Compiler, Entry, Expr, Head, Names, Sexp, Variable};
 use crate::error::Result;
 use crate::ir::Flags;
 use crate::meaning::Ty;
@@ -79,7 +79,13 @@ impl Rule {
         };
         let clauses = Clauses::new(rest, allowed)?;
         let mut compiler = Compiler::new(names, entry.default_type());
-        let (left, ty) = compiler.pattern(left)?;
+        let (pattern, ty) = compiler.pattern(left)?;
+        if !matches!(&pattern, Expr::Apply(Head::Op(root), _) if !root.op.is_effect())
+            && !matches!(pattern, Expr::Const { .. })
+        {
+            return Err(left.fault("a pattern starts with a pure operation"));
+        }
+        let left = pattern;
         let (right, _) = compiler.term(right, Some(ty))?;
         let guards = clauses
             .items("if")

@@ -194,17 +194,6 @@ impl Sexp {
             .map_err(|_| self.fault("expected a number"))
     }
 
-    /// The name that a list starts with. An unread list stays unread.
-    pub fn head(&self) -> Result<&str> {
-        if let Body::Unread(list) = &self.body {
-            let mut lexer = Token::lexer(list.text);
-            if let Some(Ok(Token::Atom)) = lexer.next() {
-                return Ok(lexer.slice());
-            }
-        }
-        Ok(self.call()?.0)
-    }
-
     /// The name that a list starts with, and the rest of the list.
     pub fn call(&self) -> Result<(&str, &[Sexp])> {
         let (head, rest) = self

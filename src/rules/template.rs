@@ -9,8 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::sexp::{Body, Sexp};
-use crate::error::{Fault, Result};
-use crate::meaning::Ty;
+use crate::error::{Fault, Result, Span};
 
 const MOST_ROWS: usize = 10_000;
 const LONGEST_TEXT: usize = 1 << 16;
@@ -24,7 +23,16 @@ enum Frame {
 #[derive(Debug)]
 struct Scope {
     frame: Frame,
+    step: Step,
     outer: Option<Arc<Scope>>,
+}
+
+/// One way into a `for` or a `when`.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// From the keyword to the last item before the entries.
+    pub header: Span,
+    pub row: u32,
 }
 
 /// A written entry, with the table rows and conditions around it.
@@ -53,6 +61,13 @@ impl Entry {
             .map(|scope| &scope.frame)
     }
 
+    pub fn outermost(source: Sexp) -> Entry {
+        Entry {
+            source,
+            scope: None,
+        }
+    }
+
     /// Another entry in the same surroundings.
     pub fn beside(&self, source: &Sexp) -> Entry {
         Entry {
@@ -61,14 +76,32 @@ impl Entry {
         }
     }
 
-    fn within(&self, frame: Frame) -> Entry {
-        let scope = Some(Arc::new(Scope {
-            frame,
-            outer: self.scope.clone(),
-        }));
+    /// The steps that lead to this entry, the last first.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        std::iter::successors(self.scope.as_deref(), |scope| scope.outer.as_deref())
+            .map(|scope| scope.step)
+    }
+
+    /// The surroundings inside a `when`, or inside a `for` with these cells as its row of that number.
+    pub fn within(&self, header: &[Sexp], row: Option<(usize, &Sexp)>) -> Entry {
+        let frame = match row {
+            Some((_, cells)) => Frame::Row {
+                names: header[1].clone(),
+                cells: cells.clone(),
+            },
+            None => Frame::Condition(header[1].clone()),
+        };
+        let step = Step {
+            header: Span {
+                start: header[0].span.start,
+                end: header[header.len() - 1].span.end,
+            },
+            row: row.map_or(0, |(number, _)| number as u32),
+        };
+        let outer = self.scope.clone();
         Entry {
             source: self.source.clone(),
-            scope,
+            scope: Some(Arc::new(Scope { frame, step, outer })),
         }
     }
 
@@ -89,8 +122,8 @@ impl Entry {
     }
 
     /// The type of operators that are written without one.
-    pub fn default_type(&self) -> Option<Ty> {
-        Ty::parse(self.cell("T")?.as_atom()?)
+    pub fn default_type_name(&self) -> Option<&str> {
+        self.cell("T")?.as_atom().map(|name| &**name)
     }
 
     /// The atoms of the surrounding rows, which tell this entry from its twins.
@@ -195,28 +228,31 @@ impl Entry {
 }
 
 /// Remembers the named tables.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Expander {
     tables: FxHashMap<Arc<str>, Vec<Sexp>>,
 }
 
 impl Expander {
-    /// The entries that the items of a file stand for.
+    pub fn add_table(&mut self, source: &Sexp) -> Result<()> {
+        let ([_, name], rows) = source.parts("(table NAME ROW...)")?;
+        self.tables.insert(name.atom()?.clone(), rows.to_vec());
+        Ok(())
+    }
+
+    /// The entries that the items of a file stand for. Each form of a kind is one, after the kind's own.
     pub fn expand(&mut self, items: Vec<Sexp>) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for source in items {
             if source.clause("table").is_some() {
-                let ([_, name], rows) = source.parts("(table NAME ROW...)")?;
-                self.tables.insert(name.atom()?.clone(), rows.to_vec());
-            } else {
-                let scope = None;
-                self.unroll(Entry { source, scope }, &mut entries)?;
+                self.add_table(&source)?;
             }
+            self.unroll(Entry::outermost(source), &mut entries)?;
         }
         Ok(entries)
     }
 
-    pub fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>) -> Result<()> {
+    fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>) -> Result<()> {
         let mut rows_left = MOST_ROWS;
         self.unroll_within(entry, entries, &mut rows_left)
     }
@@ -230,7 +266,8 @@ impl Expander {
         let source = &entry.source;
         match source.call()?.0 {
             "for" => {
-                let ([_, names, table], body) = source.parts("(for NAMES ROWS ENTRY...)")?;
+                let (header @ [_, names, table], body) =
+                    source.parts("(for NAMES ROWS ENTRY...)")?;
                 let table = entry.fill(table)?;
                 let rows = match table.as_atom() {
                     Some(name) => self
@@ -245,24 +282,28 @@ impl Expander {
                         format!("these loops have over {MOST_ROWS} rows"),
                     )
                 })?;
-                for cells in rows {
+                for (number, cells) in rows.iter().enumerate() {
                     if row(cells).len() < row(names).len() {
                         return Err(cells.fault("this row has too few cells"));
                     }
-                    let inner = entry.within(Frame::Row {
-                        names: names.clone(),
-                        cells: cells.clone(),
-                    });
+                    let inner = entry.within(header, Some((number, cells)));
                     body.iter().try_for_each(|item| {
                         self.unroll_within(inner.beside(item), entries, rows_left)
                     })?;
                 }
             }
             "when" => {
-                let ([_, condition], body) = source.parts("(when CONDITION ENTRY...)")?;
-                let inner = entry.within(Frame::Condition(condition.clone()));
+                let (header, body) = source.parts::<2>("(when CONDITION ENTRY...)")?;
+                let inner = entry.within(header, None);
                 body.iter().try_for_each(|item| {
                     self.unroll_within(inner.beside(item), entries, rows_left)
+                })?;
+            }
+            "kind" => {
+                entries.push(entry.clone());
+                let ([_, _], forms) = source.parts("(kind NAME FORM...)")?;
+                forms.iter().try_for_each(|form| {
+                    self.unroll_within(entry.beside(form), entries, rows_left)
                 })?;
             }
             _ => entries.push(entry),

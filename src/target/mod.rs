@@ -26,6 +26,11 @@ macro_rules! source {
         $crate::isa::Source {
             name: concat!("rewrites/", $path),
             text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rewrites/", $path)),
+            index: Some(include_bytes!(concat!(
+                env!("OUT_DIR"),
+                "/rewrites/",
+                $path
+            ))),
         }
     };
 }

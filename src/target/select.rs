@@ -159,13 +159,16 @@ impl Target {
                 (_, list) => Some((global, with_list(list.unwrap_or_default()))),
             }
         });
-        let features =
+        let mut features =
             agreed(listed, "target-features", "-mattr")?.unwrap_or_else(|| with_list(""));
+        let triple = triple.map_or(family.default_triple, String::as_str);
+        // A word of the triple, such as `musl`, is a feature where the target declares it.
+        for word in triple.split('-').filter(|word| library.declared.has(word)) {
+            features.set(word, true);
+        }
         Ok(Self {
             family,
-            triple: triple
-                .map_or(family.default_triple, String::as_str)
-                .to_owned(),
+            triple: triple.to_owned(),
             cpu: cpu.to_owned(),
             features,
             layout: DataLayout::parse(

@@ -108,7 +108,7 @@ impl Catalog {
             }
             _ => Ok(()),
         };
-        let slots = library.rules.iter().filter(|slot| slot.origin == origin);
+        let slots = library.rules().filter(|slot| slot.origin == origin);
         slots.map(add).filter_map(Result::err).collect()
     }
 

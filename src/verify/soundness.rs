@@ -101,7 +101,11 @@ fn planted(rule: &str) -> String {
     let name = "planted.rules";
     let library = Library::load(
         &SHARED_RULES[..1],
-        &[Source { name, text }],
+        &[Source {
+            name,
+            text,
+            index: None,
+        }],
         FAMILIES[0].costs,
     );
     failures(&library.expect("the file loads"), Origin::Target, "").concat()

@@ -90,10 +90,10 @@ impl<'a> Subject<'a> {
 }
 
 fn callees(job: Job) -> Vec<Arc<Instruction>> {
-    let slots = job.isa.library.instructions.iter();
-    slots
-        .filter(|(_, slot)| slot.entries().all(|entry| job.isa.allows(entry)))
-        .map(|(id, _)| job.isa.selectable(id).instruction.clone())
+    job.isa
+        .instructions()
+        .into_iter()
+        .map(|id| job.isa.selectable(id).instruction.clone())
         .filter(|instruction| matches!(instruction.encoding, Encoding::Call(_)))
         .collect()
 }

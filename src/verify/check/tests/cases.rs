@@ -54,10 +54,13 @@ fn is_pure(selectable: &&Selectable) -> bool {
 /// Up to `each` cases of every pure instruction, and at least one.
 pub fn cases(isa: &Isa, each: usize, rows: usize) -> Vec<Case> {
     let mut random = Gen::from_size_and_seed(1, 1);
-    let slots = isa.library.instructions.iter();
-    let allowed = slots.filter(|(_, slot)| slot.entries().all(|entry| isa.allows(entry)));
     let mut cases = Vec::new();
-    for selectable in allowed.map(|(id, _)| isa.selectable(id)).filter(is_pure) {
+    for selectable in isa
+        .instructions()
+        .into_iter()
+        .map(|id| isa.selectable(id))
+        .filter(is_pure)
+    {
         let before = cases.len();
         let drawn = (0..each * ATTEMPTS)
             .filter_map(|_| Case::draw(&mut random, isa.mode, selectable, rows));

@@ -1,0 +1,34 @@
+//! A large table of which few cells are ever filled.
+
+use std::sync::OnceLock;
+
+const PAGE_LENGTH: usize = 16;
+
+type Page<T> = [OnceLock<Box<T>>; PAGE_LENGTH];
+
+/// Pages come on first use, since touching fresh memory is most of a small compilation's time.
+pub struct Sparse<T>(Vec<OnceLock<Box<Page<T>>>>);
+
+impl<T> Default for Sparse<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Sparse<T> {
+    pub fn new(length: usize) -> Self {
+        let mut table = Self::default();
+        table.grow_to(length);
+        table
+    }
+
+    pub fn grow_to(&mut self, length: usize) {
+        self.0
+            .resize_with(length.div_ceil(PAGE_LENGTH), OnceLock::new);
+    }
+
+    pub fn get_or_init(&self, index: usize, make: impl FnOnce() -> T) -> &T {
+        let page = self.0[index / PAGE_LENGTH].get_or_init(Box::default);
+        page[index % PAGE_LENGTH].get_or_init(|| Box::new(make()))
+    }
+}
