@@ -192,3 +192,15 @@ fn a_compilation_uses_the_rules_unless_a_trial_refutes_one() {
     );
     assert_refused(&wrong, 1, &["my.rules:2:", "`carries [i32]` is wrong"]);
 }
+
+/// A release may add an operation or a definition whose name a stored file already uses.
+#[test]
+fn own_names_hide_built_in_ones() {
+    let own = "(define (fence ?a ?b) (shl (and ?a ?b) 1))
+        (define (sign-fill ?a ?b) (xor ?a ?b))
+        (define (sub ?a ?b) (add ?a ?b))
+        (rule r (sub (sign-fill ?a ?b) (fence ?a ?b)) = (add ?a ?b) (if (eq (negation 1) -1)))";
+    let outcome = eopt("--target sm_90 --rules my.rules f.ll", &at_i32(own));
+    assert!(outcome.output.contains("add."), "{}", outcome.errors);
+    assert!(!outcome.output.contains("xor."), "{}", outcome.output);
+}
