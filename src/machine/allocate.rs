@@ -3,95 +3,169 @@
 //! Each round joins registers into groups and assigns them. If some group finds no place, it is
 //! spilled and another round follows.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashSet;
 
 use super::assign::{Assignment, Problem};
 use super::coalesce::{Groups, coalesce};
 use super::liveness::Numbering;
-use super::spill::spill;
-use super::timeline::timelines;
+use super::recipe::{self, Recipes};
+use super::spill::Spills;
+use super::timeline::{Timeline, timelines};
 use super::{Function, Inst, Name, RegisterFile, VReg, tidy};
+use crate::isa::Bank;
 
 /// Making a value again needs no store, and seldom a load.
 const REMAKING_DISCOUNT: f32 = 0.25;
+/// Under a ceiling, a value that can be made again gives way to any that cannot.
+const CEILING_DISCOUNT: f32 = 1e-9;
+/// In how many rounds values are computed again from registers.
+const RECOMPUTING_ROUNDS: usize = 2;
 
 /// Afterwards no copy is dead, an identity or overlaps itself, and each within a bank is of one
 /// bit or of whole units. The error names what cannot be allocated.
 pub fn allocate(function: &mut Function, file: &RegisterFile) -> Result<(), String> {
     tidy::remove_dead(function, file);
-    // The registers that carry a spilled value to and from one instruction.
-    let mut carriers = EntitySet::new();
-    loop {
+    let mut allocator = Allocator {
+        file,
+        spills: Spills::new(function),
+        steps: vec![0; file.banks.len()],
+        rounds: 0,
+    };
+    while !allocator.round(function)? {
+        allocator.rounds += 1;
+    }
+    Ok(())
+}
+
+struct Allocator<'a> {
+    file: &'a RegisterFile,
+    spills: Spills,
+    /// For each bank, the index of the pressure step that it tries to meet.
+    steps: Vec<usize>,
+    rounds: usize,
+}
+
+impl Allocator<'_> {
+    /// Whether every register got its place.
+    fn round(&mut self, function: &mut Function) -> Result<bool, String> {
+        let file = self.file;
         let units = Numbering::new(function, file);
-        let lines = timelines(function, &units);
-        let groups = coalesce(function, &units, &lines, &carriers);
-        let recipes = recipes(function, file, &groups);
-        let problem = Problem {
-            file,
-            groups: &groups,
-            fixed: &lines[..file.unit_count.into()],
-            weights: &weights(function, &groups, &recipes, &carriers),
-        };
-        let assignment = problem.solve()?;
+        let mut lines = timelines(function, &units);
+        for id in self.spills.lane_holders() {
+            lines[units.whole(id)].fill(Timeline::always());
+        }
+        let groups = coalesce(function, &units, &lines, &self.spills.apart);
+        let mut recipes = recipe::constants(function, &units, &groups);
+        let fixed = &lines[..file.unit_count.into()];
+        let mut assignment = self.assign(function, &groups, fixed, &recipes);
+        if !assignment.spilled.is_empty() && self.rounds < RECOMPUTING_ROUNDS {
+            let apart = &self.spills.apart;
+            recipes.extend(recipe::cheap_values(
+                function, &units, &lines, &groups, apart,
+            ));
+            assignment = self.assign(function, &groups, fixed, &recipes);
+        }
+        while let Some(bank) = assignment.cramped {
+            self.steps[bank.index()] += 1;
+            assignment = self.assign(function, &groups, fixed, &recipes);
+        }
         if assignment.spilled.is_empty() {
-            apply(function, &groups, &assignment, &recipes);
-            tidy::simplify_copies(function, file);
-            return Ok(());
+            self.spills.remove_unread_stores(function, file);
+            apply(function, file, &groups, &assignment, &recipes);
+            return Ok(true);
         }
-        let spilled = &assignment.spilled;
-        spill(function, file, &groups, spilled, &recipes, &mut carriers);
+        let mut spilled = assignment.spilled;
+        let unspillable = self.spills.unspillable(function, &groups);
+        spilled.retain(|&id| !unspillable.contains(&id));
+        if spilled.is_empty() {
+            return Err("an instruction that needs more registers than there are".into());
+        }
+        put_recomputation_first(&mut spilled, &groups, &recipes);
+        let is_hasty = self.rounds >= Spills::PATIENT_ROUNDS;
+        self.spills
+            .spill(function, file, &groups, (&spilled, &recipes), is_hasty);
+        Ok(false)
     }
-}
 
-/// The groups that hold just one value which can be made anywhere, with the instruction for it.
-pub type Recipes = FxHashMap<VReg, Inst>;
+    /// The first unit that is too high for the bank's present step, if there is such a unit.
+    fn ceiling(&self, bank: Bank) -> Option<u16> {
+        let layout = self.file.layout(bank);
+        let step = layout.pressure_steps.get(self.steps[bank.index()])?;
+        let ceiling = layout.order.iter().min()? + *step as u16;
+        Some(ceiling).filter(|ceiling| layout.order.iter().any(|unit| unit >= ceiling))
+    }
 
-fn recipes(function: &Function, file: &RegisterFile, groups: &Groups) -> Recipes {
-    let (mut recipes, mut written) = (Recipes::default(), EntitySet::new());
-    for inst in function.insts().filter(|inst| !groups.absorbs(inst)) {
-        for &def in &inst.defs {
-            let Some((id, _)) = groups.leader(def) else {
-                continue;
+    fn assign(
+        &self,
+        function: &Function,
+        groups: &Groups,
+        fixed: &[Timeline],
+        recipes: &Recipes,
+    ) -> Assignment {
+        let banks = (0..self.file.banks.len()).map(Bank::new);
+        let ceilings: Vec<Option<u16>> = banks.map(|bank| self.ceiling(bank)).collect();
+        let mut weights = densities(function, groups);
+        for &id in recipes.keys() {
+            weights[id] *= match ceilings[groups.0[id].bank.index()] {
+                Some(_) => CEILING_DISCOUNT,
+                None => REMAKING_DISCOUNT,
             };
-            let is_whole = usize::from(file.size(def.bank, def.width)) == groups.0[id].lines.len();
-            if written.insert(id) && is_whole && inst.is_constant() {
-                recipes.insert(id, inst.clone());
-            } else {
-                recipes.remove(&id);
-            }
         }
+        for id in self.spills.unspillable(function, groups) {
+            weights[id] = f32::INFINITY;
+        }
+        let problem = Problem {
+            file: self.file,
+            groups,
+            fixed,
+            weights: &weights,
+            recipes,
+            ceilings: &ceilings,
+        };
+        problem.solve()
     }
-    recipes
 }
 
-fn weights(
-    function: &Function,
-    groups: &Groups,
-    recipes: &Recipes,
-    carriers: &EntitySet<VReg>,
-) -> SecondaryMap<VReg, f32> {
+/// How often each group is named, for each point of its life.
+fn densities(function: &Function, groups: &Groups) -> SecondaryMap<VReg, f32> {
     let mut weights = SecondaryMap::<VReg, f32>::new();
     for block in &function.blocks {
+        let frequency = block.frequency();
         let insts = block.insts.iter().filter(|inst| !groups.absorbs(inst));
         let mentions = insts.flat_map(Inst::registers);
         for (id, _) in mentions.filter_map(|reg| groups.leader(reg)) {
-            weights[id] += block.frequency();
+            weights[id] += frequency;
         }
     }
     for (id, group) in groups.0.iter() {
         let (start, end) = group.hull().unwrap_or((0, 1));
         weights[id] /= (end - start) as f32;
-        if carriers.contains(id) {
-            weights[id] = f32::INFINITY;
-        } else if recipes.contains_key(&id) {
-            weights[id] *= REMAKING_DISCOUNT;
-        }
     }
     weights
 }
 
-fn apply(function: &mut Function, groups: &Groups, assignment: &Assignment, recipes: &Recipes) {
+/// To compute a value again lengthens its operands' lives, which the next round must see before
+/// any of them is spilled.
+fn put_recomputation_first(spilled: &mut Vec<VReg>, groups: &Groups, recipes: &Recipes) {
+    let operands = |id: &VReg| {
+        let operands = recipes.get(id).into_iter().flat_map(Inst::uses);
+        operands.filter_map(|reg| Some(groups.leader(reg)?.0))
+    };
+    let needed: FxHashSet<VReg> = spilled.iter().flat_map(operands).collect();
+    if !needed.is_empty() {
+        let recomputed = |id: &VReg| recipes.contains_key(id) && !needed.contains(id);
+        spilled.retain(recomputed);
+    }
+}
+
+fn apply(
+    function: &mut Function,
+    file: &RegisterFile,
+    groups: &Groups,
+    assignment: &Assignment,
+    recipes: &Recipes,
+) {
     let place = |name: Name| match groups.resolve(name) {
         Name::Virtual(id, unit) => {
             let first = assignment.places[id].expect("a register that is named has a value");
@@ -99,29 +173,27 @@ fn apply(function: &mut Function, groups: &Groups, assignment: &Assignment, reci
         }
         physical => physical,
     };
+    let (reserved, mut free_operands) = (file.reserved(), Vec::new());
     for inst in function.blocks.iter_mut().flat_map(|b| &mut b.insts) {
         // A cheap constant costs what its copy does and waits for nothing, and the original may go.
         if let Some((to, from)) = inst.as_copy()
             && place(to.name) != place(from.name)
             && let Some((id, 0)) = groups.leader(from)
-            && let Some(recipe) = recipes
-                .get(&id)
-                .filter(|recipe| is_as_cheap_as_a_copy(recipe))
+            && let Some(recipe) = recipes.get(&id)
+            && recipe.is_constant()
+            && recipe::cost(recipe) <= 1.0
             && recipe.defs[0].bank == to.bank
             && recipe.defs[0].width.div_ceil(32) == to.width.div_ceil(32)
+            && file.is_aligned(to)
+            && !matches!(to.name, Name::Physical(unit) if reserved[usize::from(unit)])
         {
             *inst = recipe.clone();
             inst.defs[0].name = to.name;
         }
+        free_operands.push(tidy::free_operands(inst));
         inst.registers_mut()
             .for_each(|reg| reg.name = place(reg.name));
     }
     function.registers.clear();
-}
-
-fn is_as_cheap_as_a_copy(inst: &Inst) -> bool {
-    let forms = inst.operands.iter().filter_map(|own| own.form.as_ref());
-    let extra: f32 = forms.map(|form| form.cost).sum();
-    inst.instruction()
-        .is_some_and(|own| own.cost.cost + extra <= 1.0)
+    tidy::simplify_copies(function, file, &free_operands);
 }

@@ -4,16 +4,22 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::coalesce::{Group, Groups, any_conflict};
+use super::recipe::Recipes;
 use super::timeline::{Segment, Timeline};
 use super::{RegisterFile, VReg};
+use crate::isa::Bank;
 
 pub struct Assignment {
     /// The first unit of each group that has one.
     pub places: SecondaryMap<VReg, Option<u16>>,
+    /// The groups that got none.
     pub spilled: Vec<VReg>,
+    /// The work stopped because this bank's ceiling is too low.
+    pub cramped: Option<Bank>,
 }
 
 pub struct Problem<'a> {
@@ -23,22 +29,50 @@ pub struct Problem<'a> {
     pub fixed: &'a [Timeline],
     /// The cost of spilling each group, for each point that this frees. Infinite forbids it.
     pub weights: &'a SecondaryMap<VReg, f32>,
+    pub recipes: &'a Recipes,
+    /// For each bank, a unit from which on only pinned groups may lie.
+    pub ceilings: &'a [Option<u16>],
 }
 
+/// For a bank and a size, the first units of the places that it offers.
+type Places = FxHashMap<(Bank, usize), Vec<u16>>;
+
 impl Problem<'_> {
-    pub fn solve(&self) -> Result<Assignment, String> {
-        let mut best = Assigner::new(self, Tactic::Spread).run()?;
+    pub fn solve(&self) -> Assignment {
+        let mut places = Places::default();
+        for group in self.groups.0.values().filter(|own| !own.lines.is_empty()) {
+            let (bank, size) = (group.bank, group.lines.len());
+            places
+                .entry((bank, size))
+                .or_insert_with(|| self.places(bank, size));
+        }
+        let mut best = Assigner::new(self, &places, Tactic::Spread).run();
         // Spreading breaks up pairs, and is not worth a spill or a register that must be saved.
-        for tactic in [Tactic::Packed, Tactic::PairsFirst] {
-            if best.overflow() == (0, 0) {
-                break;
-            }
-            let other = Assigner::new(self, tactic).run()?;
-            if other.overflow() < best.overflow() {
-                best = other;
+        let spreads = self.file.banks.iter().any(|layout| layout.spread > 0);
+        let has_tuples = places.keys().any(|&(_, size)| size > 1);
+        for (tactic, differs) in [(Tactic::Packed, spreads), (Tactic::WidestFirst, has_tuples)] {
+            if differs && best.overflow() != Overflow::default() {
+                let other = Assigner::new(self, &places, tactic).run();
+                if other.overflow() < best.overflow() {
+                    best = other;
+                }
             }
         }
-        Ok(best.assignment)
+        best.assignment
+    }
+
+    fn places(&self, bank: Bank, size: usize) -> Vec<u16> {
+        let order = &self.file.layout(bank).order;
+        let ceiling = self.ceilings[bank.index()].unwrap_or(u16::MAX);
+        let mut is_usable = vec![false; usize::from(self.file.unit_count) + size];
+        for &unit in order {
+            is_usable[usize::from(unit)] = unit < ceiling;
+        }
+        let fits = |&first: &u16| {
+            first.is_multiple_of(self.file.alignment(bank, size))
+                && !is_usable[first.into()..][..size].contains(&false)
+        };
+        order.iter().copied().filter(fits).collect()
     }
 }
 
@@ -48,12 +82,25 @@ enum Tactic {
     Spread,
     /// Among them, take the unit whose neighbour is taken, to keep pairs free.
     Packed,
-    /// The same, after placing all the pairs.
-    PairsFirst,
+    /// The same, after placing all the wider groups.
+    WidestFirst,
+}
+
+/// What is wrong with an assignment, the worst first.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Overflow {
+    is_cramped: bool,
+    /// The groups without a place that cannot be spilled, that must be stored, and that can be made again.
+    stuck: usize,
+    stored: usize,
+    remade: usize,
+    /// In the banks that spread, the units used besides the leading ones.
+    trailing: usize,
 }
 
 struct Assigner<'a> {
     problem: &'a Problem<'a>,
+    places: &'a Places,
     tactic: Tactic,
     /// For each physical unit, the groups that it holds.
     owners: Vec<Timeline>,
@@ -61,57 +108,83 @@ struct Assigner<'a> {
 }
 
 impl<'a> Assigner<'a> {
-    fn new(problem: &'a Problem, tactic: Tactic) -> Self {
+    fn new(problem: &'a Problem, places: &'a Places, tactic: Tactic) -> Self {
         Self {
             problem,
+            places,
             tactic,
             owners: vec![Timeline::default(); problem.fixed.len()],
             assignment: Assignment {
                 places: SecondaryMap::new(),
                 spilled: Vec::new(),
+                cramped: None,
             },
         }
     }
 
-    fn run(mut self) -> Result<Self, String> {
+    fn run(mut self) -> Self {
         let groups = &self.problem.groups.0;
         let turn = |(id, group): (VReg, &Group)| {
-            let waits = self.tactic == Tactic::PairsFirst && group.lines.len() == 1;
-            Some((group.pin.is_none(), waits, group.hull()?.0, id))
+            let size = group.lines.len() * usize::from(self.tactic == Tactic::WidestFirst);
+            Some((group.pin.is_none(), Reverse(size), group.hull()?.0, id))
         };
         let mut queue: Vec<_> = groups.iter().filter_map(turn).collect();
         queue.sort_unstable();
+        let mut homeless = Vec::new();
         for (.., id) in queue {
-            if self.place_if_free(id) {
-                continue;
-            }
-            let Some((first, losers)) = self.cheapest_eviction(id) else {
-                if self.problem.weights[id].is_infinite() {
-                    return Err("an instruction that needs more registers than there are".into());
+            homeless.push((id, true));
+            while let Some((id, may_evict)) = homeless.pop() {
+                if self.place_if_free(id) {
+                    continue;
                 }
-                self.assignment.spilled.push(id);
-                continue;
-            };
-            losers.iter().for_each(|&loser| self.remove(loser));
-            self.place(id, first);
-            for loser in losers {
-                if !self.place_if_free(loser) {
-                    self.assignment.spilled.push(loser);
-                }
+                let eviction = may_evict.then(|| self.cheapest_eviction(id)).flatten();
+                let Some((first, losers)) = eviction else {
+                    self.assignment.spilled.push(id);
+                    if self.breaks_ceiling(id) {
+                        self.assignment.cramped = Some(groups[id].bank);
+                        return self;
+                    }
+                    continue;
+                };
+                losers.iter().for_each(|&loser| self.remove(loser));
+                self.place(id, first);
+                // Under a ceiling, a loser may in turn put out what can be made again.
+                let losers = losers.into_iter().rev();
+                homeless.extend(losers.map(|id| (id, self.breaks_ceiling(id))));
             }
         }
-        Ok(self)
+        self
     }
 
-    /// In the banks that spread: the groups spilled, and the units used besides the leading ones.
-    fn overflow(&self) -> (usize, usize) {
-        let Problem { file, groups, .. } = self.problem;
-        let spilled = self.assignment.spilled.iter();
-        let spilled = spilled.filter(|&&id| file.layout(groups.0[id].bank).spread > 0);
-        let banks = file.banks.iter().filter(|layout| layout.spread > 0);
+    /// Whether a higher ceiling is better than to spill the group.
+    fn breaks_ceiling(&self, id: VReg) -> bool {
+        let problem = self.problem;
+        problem.ceilings[problem.groups.0[id].bank.index()].is_some()
+            && (problem.weights[id].is_infinite() || !problem.recipes.contains_key(&id))
+    }
+
+    fn overflow(&self) -> Overflow {
+        let mut overflow = Overflow {
+            is_cramped: self.assignment.cramped.is_some(),
+            ..Overflow::default()
+        };
+        for id in &self.assignment.spilled {
+            *match self.problem.recipes.contains_key(id) {
+                _ if self.problem.weights[*id].is_infinite() => &mut overflow.stuck,
+                false => &mut overflow.stored,
+                true => &mut overflow.remade,
+            } += 1;
+        }
+        let banks = self.problem.file.banks.iter().filter(|own| own.spread > 0);
         let trailing = banks.flat_map(|layout| layout.order.iter().skip(layout.spread));
         let used = trailing.filter(|&&unit| !self.owners[usize::from(unit)].segments().is_empty());
-        (spilled.count(), used.count())
+        overflow.trailing = used.count();
+        overflow
+    }
+
+    fn places_for(&self, id: VReg) -> &'a [u16] {
+        let group = &self.problem.groups.0[id];
+        &self.places[&(group.bank, group.lines.len())]
     }
 
     /// Each segment of the group, with the unit that it takes if the group starts at `first`.
@@ -126,23 +199,20 @@ impl<'a> Assigner<'a> {
         owners.map(|owner| VReg::new(owner.content as usize))
     }
 
-    /// Whether the group could start at `first`, a unit of its bank, but for other groups.
+    /// Whether the group could start at `first`, but for other groups.
     fn suits(&self, id: VReg, first: u16) -> bool {
-        let group = &self.problem.groups.0[id];
-        let size = group.lines.len();
-        (size == 1 || self.problem.file.offers(group.bank, first, size))
-            && !any_conflict(&self.problem.fixed[first.into()..], &group.lines)
+        let lines = &self.problem.groups.0[id].lines;
+        !any_conflict(&self.problem.fixed[first.into()..], lines)
     }
 
     fn place_if_free(&mut self, id: VReg) -> bool {
         let group = &self.problem.groups.0[id];
         let layout = self.problem.file.layout(group.bank);
-        let is_free = |&first: &u16| {
-            usize::from(first) + group.lines.len() <= self.owners.len()
-                && self.rivals(id, first).next().is_none()
-                && self.suits(id, first)
-        };
-        let (leading, trailing) = layout.order.split_at(layout.spread.min(layout.order.len()));
+        let is_free =
+            |&first: &u16| self.rivals(id, first).next().is_none() && self.suits(id, first);
+        let spread = &layout.order[..layout.spread.min(layout.order.len())];
+        let places = self.places_for(id);
+        let (leading, trailing) = places.split_at(places.partition_point(|at| spread.contains(at)));
         let best_leading = || {
             let mut free = leading.iter().copied().filter(is_free);
             match self.tactic {
@@ -169,9 +239,8 @@ impl<'a> Assigner<'a> {
     /// The place whose groups weigh least, if they weigh less than this one.
     fn cheapest_eviction(&self, id: VReg) -> Option<(u16, SmallVec<[VReg; 4]>)> {
         let weights = self.problem.weights;
-        let layout = self.problem.file.layout(self.problem.groups.0[id].bank);
         let (mut least, mut best) = (weights[id], None);
-        for &first in layout.order.iter().filter(|&&first| self.suits(id, first)) {
+        for &first in self.places_for(id) {
             let (mut total, mut losers) = (0.0, SmallVec::new());
             let is_cheaper = self.rivals(id, first).all(|rival| {
                 if !losers.contains(&rival) {
@@ -180,7 +249,7 @@ impl<'a> Assigner<'a> {
                 }
                 total < least
             });
-            if is_cheaper {
+            if is_cheaper && self.suits(id, first) {
                 (least, best) = (total, Some((first, losers)));
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::{Function, Inst, Kind, Name, Reg, RegisterFile, VReg};
+use super::{Function, Inst, Name, Path, Reg, RegisterFile, VReg};
 
 /// Numbers every unit of a function: the physical ones as they are, and then the virtual ones.
 pub struct Numbering<'a> {
@@ -13,6 +13,9 @@ pub struct Numbering<'a> {
     /// Where each virtual register starts, and last the number of units.
     starts: Vec<usize>,
     written: Vec<bool>,
+    paths: Vec<Path>,
+    /// For the physical units.
+    reserved: Vec<bool>,
 }
 
 impl<'a> Numbering<'a> {
@@ -34,17 +37,29 @@ impl<'a> Numbering<'a> {
             file,
             starts,
             written: Vec::new(),
+            paths: Vec::new(),
+            reserved: file.reserved(),
         };
         let mut written = vec![false; numbering.count()];
         for unit in function.insts().flat_map(|inst| numbering.writes(inst)) {
             written[unit] = true;
         }
-        numbering.written = written;
+        let mut paths = vec![Path::Wave; numbering.count()];
+        if function.lane_bank.is_some() {
+            for reg in function.insts().flat_map(Inst::registers) {
+                paths[numbering.of(reg)].fill(function.path_of(reg.bank));
+            }
+        }
+        (numbering.written, numbering.paths) = (written, paths);
         numbering
     }
 
     pub fn count(&self) -> usize {
         self.starts[self.starts.len() - 1]
+    }
+
+    pub fn is_reserved(&self, unit: usize) -> bool {
+        self.reserved.get(unit) == Some(&true)
     }
 
     pub fn whole(&self, id: VReg) -> Range<usize> {
@@ -65,12 +80,9 @@ impl<'a> Numbering<'a> {
         units.filter(|&unit| self.written[unit])
     }
 
-    /// Includes what a call overwrites.
-    pub fn writes(&self, inst: &Inst) -> impl Iterator<Item = usize> {
-        let clobbered = match (&inst.kind, &self.file.runtime_calls) {
-            (Kind::Call(_), Some(calls)) => calls.clobbered.as_slice(),
-            _ => &[],
-        };
+    /// Includes what a call or inline assembly overwrites.
+    pub fn writes<'b>(&'b self, inst: &'b Inst) -> impl Iterator<Item = usize> {
+        let clobbered = self.file.clobbers(inst);
         let defined = inst.defs.iter().flat_map(|&reg| self.of(reg));
         clobbered.iter().map(|&unit| unit.into()).chain(defined)
     }
@@ -84,7 +96,7 @@ impl<'a> Numbering<'a> {
                     .for_each(|unit| accesses.write(unit, index));
             }
         }
-        accesses.solve(function)
+        accesses.solve(function, &self.paths)
     }
 }
 
@@ -121,20 +133,20 @@ impl Accesses {
     }
 
     /// Walks back from each read to the writes that reach it, in time linear in the result.
-    pub fn solve(mut self, function: &Function) -> Liveness {
+    pub fn solve(mut self, function: &Function, paths: &[Path]) -> Liveness {
         let count = function.blocks.len();
-        let mut predecessors = vec![SmallVec::new(); count];
-        for (index, block) in function.blocks.iter().enumerate() {
-            for successor in block.successors() {
-                predecessors[successor].push(index);
-            }
-        }
+        let predecessors = [Path::Wave, Path::Lane].map(|path| function.predecessors(path));
         let (mut live_in, mut live_out) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         let mut work = Vec::new();
         self.exposed.sort_unstable();
-
         self.writes.sort_unstable();
+        // For each block, the last unit so far that it writes.
+        let mut last_written = vec![None; count];
+        let mut writes = self.writes.iter().peekable();
         for &(unit, block) in &self.exposed {
+            while let Some(&(own, block)) = writes.next_if(|(own, _)| *own <= unit) {
+                last_written[block] = Some(own);
+            }
             let is_new = |set: &mut Vec<usize>| {
                 let is_new = set.last() != Some(&unit);
                 set.extend(is_new.then_some(unit));
@@ -145,8 +157,8 @@ impl Accesses {
                 if !is_new(&mut live_in[block]) {
                     continue;
                 }
-                for &earlier in &predecessors[block] {
-                    let passes = self.writes.binary_search(&(unit, earlier)).is_err();
+                for &earlier in &predecessors[paths[unit] as usize][block] {
+                    let passes = last_written[earlier] != Some(unit);
                     if is_new(&mut live_out[earlier]) && passes {
                         work.push(earlier);
                     }
@@ -157,6 +169,7 @@ impl Accesses {
             live_in,
             live_out,
             predecessors,
+            paths: paths.to_vec(),
             writes: self.writes,
         }
     }
@@ -166,11 +179,17 @@ impl Accesses {
 pub struct Liveness {
     pub live_in: Vec<Vec<usize>>,
     pub live_out: Vec<Vec<usize>>,
-    pub predecessors: Vec<SmallVec<[usize; 2]>>,
+    predecessors: [Vec<SmallVec<[usize; 2]>>; 2],
+    paths: Vec<Path>,
     writes: Vec<(usize, usize)>,
 }
 
 impl Liveness {
+    /// The blocks from which the unit's value may come to this one.
+    pub fn sources(&self, unit: usize, block: usize) -> &[usize] {
+        &self.predecessors[self.paths[unit] as usize][block]
+    }
+
     /// Whether just one block writes the unit, and that block dominates wherever the unit is live.
     pub fn has_one_source(&self, unit: usize) -> bool {
         let writes_below = |unit: usize| self.writes.partition_point(|&(own, _)| own < unit);

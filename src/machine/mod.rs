@@ -6,7 +6,9 @@ mod call;
 mod coalesce;
 mod dependence;
 mod liveness;
+mod loops;
 mod print;
+mod recipe;
 mod registers;
 mod schedule;
 mod spill;
@@ -224,10 +226,20 @@ impl Inst {
         }
     }
 
+    pub fn has_trait(&self, word: &str) -> bool {
+        self.instruction().is_some_and(|own| own.has(word))
+    }
+
+    /// Whether this only computes its results from its operands.
+    pub fn is_pure(&self) -> bool {
+        let is_pure = |own: &Instruction| !own.effect && !own.has("fence");
+        !self.defs.is_empty() && self.instruction().is_some_and(is_pure)
+    }
+
     /// Whether this gives one result, which is the same wherever it runs.
     pub fn is_constant(&self) -> bool {
         match &self.kind {
-            Kind::Isa(own) => !own.effect && self.defs.len() == 1 && self.uses().next().is_none(),
+            Kind::Isa(_) => self.is_pure() && self.defs.len() == 1 && self.uses().next().is_none(),
             kind => matches!(
                 kind,
                 Kind::Read(Place::Argument { .. } | Place::ArgumentAddress { .. })
@@ -285,6 +297,8 @@ pub struct Block {
     pub loop_depth: u32,
     /// The lanes of a wave may take different ways out.
     pub is_divergent: bool,
+    /// Where the lanes that are active here run next, in a function with a lane bank.
+    pub lane_successors: SmallVec<[usize; 2]>,
 }
 
 impl Block {
@@ -300,6 +314,15 @@ impl Block {
             _ => SmallVec::new(),
         }
     }
+}
+
+/// The edges that a value travels along.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Path {
+    /// Those of the terminators.
+    Wave,
+    /// Those that one lane takes. It passes over the blocks that run while it waits.
+    Lane,
 }
 
 /// The function's own stack memory: its `alloca`s, and after allocation its spills.
@@ -328,9 +351,33 @@ pub struct Function {
     /// The bank and width of each virtual register.
     pub registers: PrimaryMap<VReg, (Bank, u32)>,
     pub frame: Frame,
+    /// The bank whose instructions leave inactive lanes alone, so that it follows [`Path::Lane`].
+    pub lane_bank: Option<Bank>,
 }
 
 impl Function {
+    pub fn path_of(&self, bank: Bank) -> Path {
+        match self.lane_bank == Some(bank) {
+            true => Path::Lane,
+            false => Path::Wave,
+        }
+    }
+
+    /// Without a lane bank, the two paths are the same.
+    pub fn predecessors(&self, path: Path) -> Vec<SmallVec<[usize; 2]>> {
+        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
+        for (index, block) in self.blocks.iter().enumerate() {
+            let successors = match (path, self.lane_bank) {
+                (Path::Lane, Some(_)) => block.lane_successors.clone(),
+                _ => block.successors(),
+            };
+            for successor in successors {
+                predecessors[successor].push(index);
+            }
+        }
+        predecessors
+    }
+
     pub fn new_register(&mut self, bank: Bank, width: u32) -> Reg {
         Reg {
             name: Name::Virtual(self.registers.push((bank, width)), 0),

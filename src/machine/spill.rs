@@ -1,260 +1,165 @@
-//! Rewrites the code so that the given groups hold a register only around each instruction that
-//! names them. In between, a value is in its bank's spill bank or the frame, or is made again.
+//! Splits the lives of the groups that got no register.
+//!
+//! A spilled value has a home, which every write reaches at once. Registers only cache it, each for
+//! a span: a loop that only reads the value, a run of nearby instructions, or one instruction. When
+//! such a register is spilled in its turn, it keeps the home and is split into shorter spans.
+
+mod home;
+mod rewrite;
+mod unread;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::mem::take;
-use std::ops::Range;
 
-use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::allocate::Recipes;
-use super::coalesce::Groups;
-use super::{Function, Inst, Kind, Name, Reg, RegisterFile, VReg};
-use crate::isa::abi::Place;
+use super::coalesce::{Group, Groups};
+use super::recipe::Recipes;
+use super::{Function, Name, Reg, RegisterFile, VReg};
+use home::Home;
 
-#[derive(Clone, Copy)]
-enum Home<'a> {
-    Register(Reg),
-    Frame(u32),
-    Remade(&'a Inst),
+/// The stack of every target is aligned to this, for a register of four words.
+const MOST_WORD_ALIGNMENT: u32 = 16;
+
+/// How much of the code a register serves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Span {
+    /// It carries a value to or from one instruction, and cannot be spilled.
+    Instruction,
+    Run,
+    Loop,
+    #[default]
+    Function,
 }
 
-/// Some units of a spilled group.
-#[derive(Clone, PartialEq)]
-struct Piece {
-    group: VReg,
-    units: Range<u8>,
+/// What the rounds so far have spilled.
+pub struct Spills {
+    /// The registers that spilling made. They join no other.
+    pub apart: EntitySet<VReg>,
+    spans: SecondaryMap<VReg, Span>,
+    /// The slots of the registers that cache one.
+    homes: FxHashMap<VReg, Home>,
+    /// The registers whose lanes hold spilled scalars, and how many of those lanes are taken.
+    holders: Vec<Reg>,
+    lanes_taken: u32,
+    /// Where the frame's spill slots start.
+    first_slot: u32,
 }
 
-/// Adds the registers that it makes for single instructions to `carriers`.
-pub fn spill(
-    function: &mut Function,
-    file: &RegisterFile,
-    groups: &Groups,
-    spilled: &[VReg],
-    recipes: &Recipes,
-    carriers: &mut EntitySet<VReg>,
-) {
-    let homes = homes(function, file, groups, spilled, recipes);
-    let mut blocks = take(&mut function.blocks);
-    let mut spiller = Spiller {
-        function,
-        file,
-        groups,
-        homes,
-        carriers,
-        code: Vec::new(),
-        just_written: None,
-    };
-    for block in &mut blocks {
-        take(&mut block.insts)
-            .into_iter()
-            .for_each(|inst| spiller.rewrite(inst));
-        block.insts = take(&mut spiller.code);
-    }
-    function.blocks = blocks;
-}
+impl Spills {
+    /// After this many rounds, a value goes straight to the shortest spans.
+    pub const PATIENT_ROUNDS: usize = 6;
 
-fn homes<'a>(
-    function: &mut Function,
-    file: &RegisterFile,
-    groups: &Groups,
-    spilled: &[VReg],
-    recipes: &'a Recipes,
-) -> FxHashMap<VReg, Home<'a>> {
-    let lives = spilled.iter();
-    let mut lives: Vec<_> = lives
-        .filter_map(|&id| Some((groups.0[id].hull()?, id)))
-        .collect();
-    lives.sort_unstable();
-    // For each size, the offsets of the slots by the point from which they are free.
-    let mut slots: FxHashMap<u32, BinaryHeap<Reverse<(u32, u32)>>> = FxHashMap::default();
-    let mut homes = FxHashMap::default();
-    for ((start, end), id) in lives {
-        let group = &groups.0[id];
-        let home = match (recipes.get(&id), file.layout(group.bank).spill_bank) {
-            (Some(recipe), _) => Home::Remade(recipe),
-            (None, Some(bank)) => Home::Register(function.new_register(bank, group.width)),
-            (None, None) => {
-                let bytes = 4 * group.lines.len() as u32;
-                let slots = slots.entry(bytes).or_default();
-                let offset = match slots.peek() {
-                    Some(&Reverse((free, offset))) if free < start => {
-                        slots.pop();
-                        offset
-                    }
-                    _ => function.frame.reserve(bytes, bytes.next_power_of_two()),
-                };
-                slots.push(Reverse((end, offset)));
-                Home::Frame(offset)
-            }
-        };
-        homes.insert(id, home);
-    }
-    homes
-}
-
-struct Spiller<'a> {
-    function: &'a mut Function,
-    file: &'a RegisterFile,
-    groups: &'a Groups,
-    homes: FxHashMap<VReg, Home<'a>>,
-    carriers: &'a mut EntitySet<VReg>,
-    code: Vec<Inst>,
-    /// What the instruction before wrote and did not read, and the carrier that still has it.
-    just_written: Option<(Piece, Reg)>,
-}
-
-impl Spiller<'_> {
-    fn piece(&self, reg: Reg) -> Option<Piece> {
-        let (group, first) = self.groups.leader(reg)?;
-        let units = first..first + self.file.size(reg.bank, reg.width);
-        self.homes
-            .contains_key(&group)
-            .then_some(Piece { group, units })
-    }
-
-    fn whole(&self, group: VReg) -> Range<u8> {
-        0..self.groups.0[group].lines.len() as u8
-    }
-
-    /// Whether the group can only be fetched in one piece.
-    fn is_indivisible(&self, group: VReg) -> bool {
-        matches!(self.homes[&group], Home::Remade(_))
-            || self.file.layout(self.groups.0[group].bank).least_units > 1
-    }
-
-    fn rewrite(&mut self, mut inst: Inst) {
-        let just_written = self.just_written.take();
-        if inst.registers().all(|reg| self.piece(reg).is_none()) {
-            return self.code.push(inst);
+    pub fn new(function: &Function) -> Self {
+        Self {
+            apart: EntitySet::new(),
+            spans: SecondaryMap::new(),
+            homes: FxHashMap::default(),
+            holders: Vec::new(),
+            lanes_taken: 0,
+            first_slot: function.frame.size,
         }
-        let written = inst.defs.first().and_then(|&def| self.piece(def));
-        let is_remade = |piece: Piece| matches!(self.homes[&piece.group], Home::Remade(_));
-        if self.groups.absorbs(&inst) || written.is_some_and(is_remade) || self.fold_copy(&inst) {
-            return;
-        }
-        let mut stores = Vec::new();
-        for piece in self.carried_pieces(&inst) {
-            let own = |reg: Reg| self.piece(reg).filter(|own| own.group == piece.group);
-            let reads: SmallVec<[Piece; 3]> = inst.uses().filter_map(own).collect();
-            let writes: SmallVec<[Piece; 3]> = inst.defs.iter().copied().filter_map(own).collect();
-            let carrier = match &just_written {
-                Some((ready, carrier)) if *ready == piece && !reads.is_empty() => *carrier,
+    }
+
+    /// These registers are written whichever lanes are active, so they share their units with nothing.
+    pub fn lane_holders(&self) -> impl Iterator<Item = VReg> {
+        self.holders.iter().map(|&holder| id_of(holder))
+    }
+
+    /// Besides the carriers, what a terminator writes: no store could follow it.
+    pub fn unspillable(&self, function: &Function, groups: &Groups) -> FxHashSet<VReg> {
+        let terminators = function.blocks.iter().filter_map(|own| own.insts.last());
+        let written = terminators.flat_map(|inst| &inst.defs);
+        let written = written.filter_map(|&def| Some(groups.leader(def)?.0));
+        let carriers = (self.apart.iter()).filter(|&id| self.spans[id] == Span::Instruction);
+        carriers.chain(written).collect()
+    }
+
+    pub fn spill(
+        &mut self,
+        function: &mut Function,
+        file: &RegisterFile,
+        groups: &Groups,
+        (spilled, recipes): (&[VReg], &Recipes),
+        is_hasty: bool,
+    ) {
+        let lives = spilled.iter();
+        let mut lives: Vec<_> = lives
+            .filter_map(|&id| Some((groups.0[id].hull()?, id)))
+            .collect();
+        lives.sort_unstable();
+        // For each kind of slot, those of this round by the point from which they are free.
+        let mut free: FxHashMap<_, BinaryHeap<Reverse<(u32, usize)>>> = FxHashMap::default();
+        let mut slots: Vec<Home> = Vec::new();
+        let mut plans = FxHashMap::default();
+        for ((start, end), id) in lives {
+            let group = &groups.0[id];
+            let layout = file.layout(group.bank);
+            let home = match (self.homes.get(&id), recipes.get(&id), layout.spill_bank) {
+                (Some(home), ..) => home.clone(),
+                (_, Some(recipe), _) => Home::Remade(Box::new(recipe.clone())),
+                (.., Some(bank)) if layout.spill_lanes == 0 => {
+                    Home::Register(function.new_register(bank, group.width))
+                }
                 _ => {
-                    let carrier = self.new_carrier(&piece);
-                    if !reads.is_empty() {
-                        self.code.push(self.load(&piece, carrier));
-                    }
-                    carrier
+                    let free = free.entry((group.bank, group.lines.len())).or_default();
+                    let index = match free.peek() {
+                        Some(&Reverse((since, index))) if since < start => {
+                            free.pop();
+                            index
+                        }
+                        _ => {
+                            slots.push(self.new_slot(function, file, group));
+                            slots.len() - 1
+                        }
+                    };
+                    free.push(Reverse((end, index)));
+                    slots[index].clone()
                 }
             };
-            if reads.is_empty() && writes[..] == [piece.clone()] {
-                self.just_written = Some((piece.clone(), carrier));
-            }
-            let within = |own: &Piece| carrier.part(own.units.start - piece.units.start, 32);
-            stores.extend(writes.iter().map(|own| self.store(own, within(own))));
-            for reg in inst.registers_mut() {
-                if let Some(own) = self.piece(*reg).filter(|own| own.group == piece.group) {
-                    reg.name = within(&own).name;
-                }
-            }
+            let longest = match self.spans[id] {
+                _ if is_hasty || matches!(home, Home::Register(_)) => Span::Instruction,
+                Span::Function => Span::Loop,
+                Span::Loop => Span::Run,
+                Span::Run | Span::Instruction => Span::Instruction,
+            };
+            plans.insert(id, rewrite::Plan { home, longest });
         }
-        self.code.push(inst);
-        self.code.append(&mut stores);
+        rewrite::rewrite(function, file, groups, &plans, self);
     }
 
-    /// For each spilled group that the instruction names, the units that a carrier must have.
-    fn carried_pieces(&self, inst: &Inst) -> SmallVec<[Piece; 3]> {
-        let mut pieces: SmallVec<[Piece; 3]> = SmallVec::new();
-        for mut piece in inst.registers().filter_map(|reg| self.piece(reg)) {
-            if self.is_indivisible(piece.group) {
-                piece.units = self.whole(piece.group);
-            }
-            match pieces.iter_mut().find(|seen| seen.group == piece.group) {
-                Some(seen) if *seen == piece => {}
-                Some(seen) => seen.units = self.whole(piece.group),
-                None => pieces.push(piece),
-            }
-        }
-        pieces
-    }
-
-    /// Turns a copy with a spilled end into a load or a store.
-    fn fold_copy(&mut self, inst: &Inst) -> bool {
-        let Some((to, from)) = inst.as_copy().filter(|(to, from)| to.bank == from.bank) else {
-            return false;
+    fn new_slot(&mut self, function: &mut Function, file: &RegisterFile, group: &Group) -> Home {
+        let (layout, size) = (file.layout(group.bank), group.lines.len() as u32);
+        let Some(bank) = layout.spill_bank else {
+            let (bytes, align) = match layout.words {
+                0 | 1 => (4, (4 * size).next_power_of_two().min(MOST_WORD_ALIGNMENT)),
+                words => (4 * words, 4 * words),
+            };
+            return Home::Frame(function.frame.reserve(bytes * size, align));
         };
-        let source = match self.piece(from) {
-            None => from,
-            Some(mut piece) => {
-                let first = piece.units.start;
-                let is_partial = piece.units != self.whole(piece.group);
-                if is_partial && self.is_indivisible(piece.group) {
-                    piece.units = self.whole(piece.group);
-                } else if self.piece(to).is_none() {
-                    self.code.push(self.load(&piece, to));
-                    return true;
-                }
-                let carrier = self.new_carrier(&piece);
-                self.code.push(self.load(&piece, carrier));
-                carrier.part(first - piece.units.start, from.width)
+        let lane = |_| {
+            let lane = (self.lanes_taken % u32::from(layout.spill_lanes)) as u8;
+            if lane == 0 {
+                let holder = function.new_register(bank, 32);
+                self.note(holder, Span::Instruction);
+                self.holders.push(holder);
             }
+            self.lanes_taken += 1;
+            (self.holders[self.holders.len() - 1], lane)
         };
-        self.code.push(match self.piece(to) {
-            Some(piece) => self.store(&piece, source),
-            None => Inst::copy(to, source),
-        });
-        true
+        Home::Lanes((0..size).map(lane).collect())
     }
 
-    fn new_carrier(&mut self, piece: &Piece) -> Reg {
-        let bank = self.groups.0[piece.group].bank;
-        let carrier = self.function.new_register(bank, self.width(piece));
-        if let Name::Virtual(id, _) = carrier.name {
-            self.carriers.insert(id);
-        }
-        carrier
-    }
-
-    /// The bits to move. Another bank may hold one bit in another way than it holds a word.
-    fn width(&self, piece: &Piece) -> u32 {
-        match self.homes[&piece.group] {
-            Home::Register(home) if home.width == 1 => 1,
-            _ => 32 * piece.units.len() as u32,
-        }
-    }
-
-    fn load(&self, piece: &Piece, to: Reg) -> Inst {
-        let (first, width) = (piece.units.start, self.width(piece));
-        let to = to.part(0, width);
-        match self.homes[&piece.group] {
-            Home::Register(home) => Inst::copy(to, home.part(first, width)),
-            Home::Frame(slot) => Inst::new(Kind::Read(place(slot, first)), &[to], &[]),
-            Home::Remade(recipe) => {
-                let mut inst = recipe.clone();
-                inst.defs[0].name = to.name;
-                inst
-            }
-        }
-    }
-
-    fn store(&self, piece: &Piece, from: Reg) -> Inst {
-        let (first, width) = (piece.units.start, self.width(piece));
-        let from = from.part(0, width);
-        match self.homes[&piece.group] {
-            Home::Register(home) => Inst::copy(home.part(first, width), from),
-            Home::Frame(slot) => Inst::new(Kind::Write(place(slot, first)), &[], &[from]),
-            Home::Remade(_) => unreachable!("only its recipe writes a value that is made again"),
-        }
+    fn note(&mut self, register: Reg, span: Span) {
+        self.apart.insert(id_of(register));
+        self.spans[id_of(register)] = span;
     }
 }
 
-fn place(slot: u32, unit: u8) -> Place {
-    Place::Frame {
-        offset: slot + 4 * u32::from(unit),
+fn id_of(register: Reg) -> VReg {
+    match register.name {
+        Name::Virtual(id, _) => id,
+        Name::Physical(_) => unreachable!("spilling makes only virtual registers"),
     }
 }

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::liveness::{Liveness, Numbering};
-use super::{Function, Inst};
+use super::{Function, Inst, Kind};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
@@ -22,6 +22,15 @@ pub struct Segment {
 pub struct Timeline(Vec<Segment>);
 
 impl Timeline {
+    /// Shares its unit with nothing.
+    pub fn always() -> Self {
+        Self(vec![Segment {
+            start: 0,
+            end: u32::MAX,
+            content: 0,
+        }])
+    }
+
     pub fn segments(&self) -> &[Segment] {
         &self.0
     }
@@ -99,6 +108,7 @@ impl Timeline {
     /// Starts a new content, which ends any other.
     fn begin(&mut self, start: u32, end: u32, content: u32) {
         match self.0.last_mut() {
+            Some(last) if (last.end, last.content) == (start, content) => return last.end = end,
             Some(last) if last.start >= start => _ = self.0.pop(),
             Some(last) => last.end = last.end.min(start),
             None => {}
@@ -156,7 +166,7 @@ impl Builder<'_> {
     /// The value of a unit at the start of the next block, if it is the same on every way there.
     fn incoming(&self, liveness: &Liveness, unit: usize) -> Option<u32> {
         let mut agreed = None;
-        for &predecessor in &liveness.predecessors[self.block_ends.len()] {
+        for &predecessor in liveness.sources(unit, self.block_ends.len()) {
             match self.block_ends.get(predecessor) {
                 Some(&end) => {
                     let value = self.lines[unit].at(end - 1)?;
@@ -179,13 +189,22 @@ impl Builder<'_> {
         }
         let sources = inst.as_copy().filter(|(to, from)| to.bank == from.bank);
         let sources = sources.into_iter().flat_map(|(_, from)| units.of(from));
-        let copied: SmallVec<[Option<u32>; 2]> =
-            sources.map(|unit| self.lines[unit].at(point)).collect();
+        // A reserved unit may change without a definition.
+        let value_in = |unit: usize| {
+            self.lines[unit]
+                .at(point)
+                .filter(|_| !units.is_reserved(unit))
+        };
+        let copied: SmallVec<[Option<u32>; 4]> = sources.map(value_in).collect();
+        // Inline assembly may overwrite what it lists before it reads its operands.
+        let early_clobbers = match &inst.kind {
+            Kind::Asm(assembly) => assembly.clobbered.len(),
+            _ => 0,
+        };
         for (index, unit) in units.writes(inst).enumerate() {
-            let is_early = inst
-                .early_defs()
-                .iter()
-                .any(|&def| units.of(def).contains(&unit));
+            let mut early_defs = inst.early_defs().iter();
+            let is_early =
+                index < early_clobbers || early_defs.any(|&def| units.of(def).contains(&unit));
             let start = if is_early { point } else { point + 1 };
             let value = copied.get(index).copied().flatten();
             let value = value.unwrap_or_else(|| self.new_value());

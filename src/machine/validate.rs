@@ -5,10 +5,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::liveness::Accesses;
-use super::{Function, Inst, Kind, Name, Reg};
+use super::{Function, Inst, Kind, Name, Reg, RegisterFile};
 
 /// The blocks are well formed, and on every path each register is written before it is read.
-pub fn validate(function: &Function, _file: Option<&super::RegisterFile>) -> Result<(), String> {
+pub fn validate(function: &Function, file: Option<&RegisterFile>) -> Result<(), String> {
     if function.blocks.is_empty() {
         return Err("the function has no block".into());
     }
@@ -28,7 +28,7 @@ pub fn validate(function: &Function, _file: Option<&super::RegisterFile>) -> Res
             checked.map_err(|why| format!("block{index}, instruction {place}: {why}"))?;
         }
     }
-    check_definitions(function)
+    check_definitions(function, file)
 }
 
 fn check_shape(inst: &Inst, blocks: usize) -> Result<(), &'static str> {
@@ -43,8 +43,12 @@ fn check_shape(inst: &Inst, blocks: usize) -> Result<(), &'static str> {
     };
     match &inst.kind {
         Kind::Isa(own) => {
+            // A target's own passes may add results and operands after those of the entry.
             let defs = usize::from(own.bank.is_some()) + own.temps.len();
-            has(defs, own.operands.len())?;
+            has(
+                defs.max(inst.defs.len()),
+                own.operands.len().max(inst.operands.len()),
+            )?;
             let is_tied = |reg: Reg| inst.defs.first().is_some_and(|def| def.name == reg.name);
             let holds = own.tied.is_none() || inst.tied().is_some_and(is_tied);
             require(holds, "the tied operand is not the result's register")
@@ -55,13 +59,14 @@ fn check_shape(inst: &Inst, blocks: usize) -> Result<(), &'static str> {
             let holds = to.width.div_ceil(32) == from.width.div_ceil(32);
             require(holds, "a copy's ends differ in size")
         }
+        Kind::WriteLane(_) | Kind::ReadLane(_) => has(1, 1),
         Kind::Read(_) => has(1, 0),
         Kind::Write(_) => has(0, 1),
         Kind::Jump(to) => has(0, 0).and(leads_to(*to)),
         Kind::Branch(yes, no) => has(0, 1).and(leads_to(*yes)).and(leads_to(*no)),
         Kind::Entry => has(inst.defs.len(), 0),
         Kind::Return | Kind::Unreachable => has(0, inst.operands.len()),
-        Kind::Call(_) | Kind::Asm(_) | Kind::WriteLane(_) | Kind::ReadLane(_) => Ok(()),
+        Kind::Call(_) | Kind::Asm(_) => Ok(()),
     }
 }
 
@@ -89,15 +94,24 @@ fn meaningful_parts(function: &Function, reg: Reg) -> Range<u8> {
     0..reg.width.min(held).div_ceil(32) as u8
 }
 
-fn check_definitions(function: &Function) -> Result<(), String> {
+fn check_definitions(function: &Function, file: Option<&RegisterFile>) -> Result<(), String> {
     // A physical pair is checked by its first unit, but written in both.
-    let all_parts = |reg: Reg| 0..reg.width.div_ceil(32) as u8;
+    let all_parts = |reg: Reg| match file {
+        Some(file) => 0..file.size(reg.bank, reg.width),
+        None => 0..reg.width.div_ceil(32) as u8,
+    };
+    let reserved = file.map(RegisterFile::reserved).unwrap_or_default();
+    let is_reserved = |reg: Reg| match reg.name {
+        Name::Physical(unit) => reserved.get(usize::from(unit)) == Some(&true),
+        Name::Virtual(..) => false,
+    };
     let mut numbers: FxHashMap<Name, usize> = FxHashMap::default();
-    let mut names = Vec::new();
+    let (mut names, mut paths) = (Vec::new(), Vec::new());
     for reg in function.insts().flat_map(Inst::registers) {
         for name in all_parts(reg).map(|part| reg.part(part, 32).name) {
             numbers.entry(name).or_insert_with(|| {
                 names.push(name);
+                paths.push(function.path_of(reg.bank));
                 names.len() - 1
             });
         }
@@ -106,7 +120,9 @@ fn check_definitions(function: &Function) -> Result<(), String> {
     let mut accesses = Accesses::new(names.len());
     for (index, block) in function.blocks.iter().enumerate() {
         for inst in &block.insts {
-            for reg in inst.uses() {
+            // A spilled value may be loaded with units that were never written.
+            let is_exempt = |reg: Reg| is_reserved(reg) || matches!(inst.kind, Kind::ReadLane(_));
+            for reg in inst.uses().filter(|&reg| !is_exempt(reg)) {
                 let parts = meaningful_parts(function, reg);
                 parts.for_each(|part| accesses.read(number(reg, part), index));
             }
@@ -115,7 +131,7 @@ fn check_definitions(function: &Function) -> Result<(), String> {
             }
         }
     }
-    match accesses.solve(function).live_in[0].first() {
+    match accesses.solve(function, &paths).live_in[0].first() {
         Some(&unit) => Err(format!("{:?} is read before it is written", names[unit])),
         None => Ok(()),
     }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::machine::{Hazard, Inst, Kind, Name, RegisterFile, dependences};
+use crate::machine::dependence::dependences_by_region;
+use crate::machine::{Hazard, Inst, Kind, Name, Reg, RegisterFile};
 
 /// No cost class describes the reading of an argument from memory.
 const READ_LATENCY: u32 = 4;
@@ -43,7 +44,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(insts: &[Inst], file: &RegisterFile) -> Self {
-        let nodes = nodes(insts);
+        let nodes = nodes(insts, file);
         let owners = nodes.iter().enumerate();
         let owners = owners.flat_map(|(id, node)| node.insts.clone().map(move |_| id));
         let owners: Vec<usize> = owners.collect();
@@ -53,7 +54,7 @@ impl Graph {
             has_entry: matches!(insts[0].kind, Kind::Entry),
             searches: 0,
         };
-        for (&later, edges) in owners.iter().zip(dependences(insts, file)) {
+        for (&later, edges) in owners.iter().zip(dependences_by_region(insts, file)) {
             for edge in edges.iter().filter(|edge| owners[edge.on] != later) {
                 let earlier = owners[edge.on];
                 let cycles = match edge.hazard {
@@ -146,11 +147,11 @@ impl Graph {
     }
 }
 
-fn nodes(insts: &[Inst]) -> Vec<Node> {
+fn nodes(insts: &[Inst], file: &RegisterFile) -> Vec<Node> {
+    let is_plain = |reg: Reg| !file.is_execution_mask(reg);
     let ends = |place: usize| {
-        insts[place]
-            .as_copy()
-            .map(|(to, from)| (to.name, from.name))
+        let (to, from) = insts[place].as_copy()?;
+        (is_plain(to) && is_plain(from)).then_some((to.name, from.name))
     };
     let receives = |place| matches!(ends(place), Some((Name::Virtual(..), Name::Physical(_))));
     let passes = |place| matches!(ends(place), Some((Name::Physical(_), Name::Virtual(..))));
@@ -158,13 +159,13 @@ fn nodes(insts: &[Inst]) -> Vec<Node> {
     let mut place = 0;
     while let Some(inst) = insts.get(place) {
         let mut range = place..place + 1;
-        if matches!(inst.kind, Kind::Call(_) | Kind::Return) {
+        if matches!(inst.kind, Kind::Call(_) | Kind::Asm(_) | Kind::Return) {
             while range.start > 0 && passes(range.start - 1) {
                 range.start -= 1;
                 nodes.pop();
             }
         }
-        if matches!(inst.kind, Kind::Call(_) | Kind::Entry) {
+        if matches!(inst.kind, Kind::Call(_) | Kind::Asm(_) | Kind::Entry) {
             while receives(range.end) {
                 range.end += 1;
             }
@@ -186,7 +187,7 @@ fn describe(inst: &Inst) -> (Role, u32) {
     let latency = match &inst.kind {
         Kind::Isa(instruction) => instruction.cost.latency.max(1),
         Kind::Read(_) => READ_LATENCY,
-        Kind::Call(_) => 1,
+        Kind::Call(_) | Kind::Asm(_) => 1,
         _ => 0,
     };
     let role = match inst.kind {

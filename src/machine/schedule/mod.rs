@@ -1,7 +1,8 @@
 //! Reorders each block before allocation, to hide latency without running out of registers.
 //!
 //! First comes a base order that needs few registers. A list scheduler then moves instructions up
-//! from it, as long as that takes no bank over its limit anywhere.
+//! from it, as long as that takes no bank over its limit anywhere. Where a bank has pressure steps,
+//! its limit is the lowest that the base orders so far have met.
 
 mod graph;
 mod list;
@@ -13,7 +14,7 @@ use std::mem::take;
 use super::liveness::Numbering;
 use super::{Function, Inst, RegisterFile};
 use graph::{Graph, Role};
-use pressure::Tracker;
+use pressure::{Pressure, Tracker};
 use values::Tracer;
 
 /// The copies from and to physical registers stay beside their `Entry`, `Call` or `Return`.
@@ -21,6 +22,8 @@ pub fn schedule(function: &mut Function, file: &RegisterFile) {
     let units = Numbering::new(function, file);
     let liveness = units.liveness(function);
     let mut tracer = Tracer::new(function, &units);
+    let mut needed = Pressure::default();
+    let mut limits = needed.limits(file);
     for (index, block) in function.blocks.iter_mut().enumerate() {
         let mut graph = Graph::new(&block.insts, file);
         let edges = (&liveness.live_in[index][..], &liveness.live_out[index][..]);
@@ -34,10 +37,17 @@ pub fn schedule(function: &mut Function, file: &RegisterFile) {
             graph.delay(&given, |node| node.role != Role::Effect),
             graph.delay(&given, |node| matches!(node.role, Role::Copy | Role::Leaf)),
         ];
-        let strain = |order: &&Vec<usize>| Tracker::new(&values, file, order).strain(&graph, order);
+        let strain =
+            |order: &&Vec<usize>| Tracker::new(&values, limits, order).strain(&graph, order);
         let base = candidates.iter().min_by_key(strain);
         let base = base.expect("there are two candidates");
-        let order = list::hoist(&graph, Tracker::new(&values, file, base), base);
+        let mut tracker = Tracker::new(&values, limits, base);
+        let most = needed.combine(tracker.peak(base), i32::max);
+        if most.0 != needed.0 {
+            (needed, limits) = (most, most.limits(file));
+            tracker.limit = limits;
+        }
+        let order = list::hoist(&graph, tracker, base);
         let order = graph.delay(&order, |node| node.role == Role::Copy);
 
         let mut insts: Vec<Option<Inst>> = take(&mut block.insts).into_iter().map(Some).collect();

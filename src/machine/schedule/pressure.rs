@@ -5,9 +5,11 @@ use smallvec::SmallVec;
 
 use super::graph::{Graph, Role};
 use super::values::Values;
-use crate::machine::RegisterFile;
+use crate::machine::{BankLayout, RegisterFile};
 
 const MOST_BANKS: usize = 8;
+/// Of the units of a pressure step, one in this many is left for the gaps between tuples.
+const SLACK_SHARE: usize = 10;
 
 /// A number of units for each bank.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +29,33 @@ impl Pressure {
     pub fn total(self) -> i32 {
         self.0.iter().sum()
     }
+
+    /// What each bank may have live in a function that cannot do with less than this.
+    pub fn limits(self, file: &RegisterFile) -> Self {
+        let limit = |layout: &BankLayout, needed: i32| {
+            let lowest = layout.order.iter().min().copied().unwrap_or(0);
+            let usable = layout.pressure_steps.iter().map(|&step| {
+                let units = layout.order.iter();
+                let count = units
+                    .filter(|&&unit| usize::from(unit - lowest) < step)
+                    .count();
+                (count, count - count / SLACK_SHARE)
+            });
+            let mut limit = layout.pressure_limit.min(layout.order.len());
+            for (count, with_slack) in usable {
+                limit = with_slack;
+                if count as i32 >= needed {
+                    break;
+                }
+            }
+            limit as i32
+        };
+        let mut limits = Self::default();
+        for (bank, layout) in file.banks.iter().enumerate() {
+            limits.0[bank] = limit(layout, self.0[bank]);
+        }
+        limits
+    }
 }
 
 pub struct Tracker<'a> {
@@ -44,14 +73,14 @@ pub struct Tracker<'a> {
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(values: &'a Values, file: &RegisterFile, order: &[usize]) -> Self {
+    pub fn new(values: &'a Values, limit: Pressure, order: &[usize]) -> Self {
         let mut ranks = vec![0; order.len()];
         for (rank, &id) in order.iter().enumerate() {
             ranks[id] = rank;
         }
         let mut tracker = Self {
             values,
-            limit: Pressure::default(),
+            limit,
             live: Pressure::default(),
             in_order: vec![Pressure::default(); order.len()],
             at_once: vec![Pressure::default(); order.len()],
@@ -59,9 +88,6 @@ impl<'a> Tracker<'a> {
             unplaced_readers: values.all.iter().map(|own| own.readers.len()).collect(),
             is_placed: vec![false; order.len()],
         };
-        for (bank, layout) in file.banks.iter().enumerate() {
-            tracker.limit.0[bank] = layout.pressure_limit.min(layout.order.len()) as i32;
-        }
         for value in &values.all {
             let bank = value.bank.index();
             let mut readers = value.readers.clone();
@@ -81,6 +107,15 @@ impl<'a> Tracker<'a> {
             tracker.readers.push(readers);
         }
         tracker
+    }
+
+    pub fn peak(&self, order: &[usize]) -> Pressure {
+        let (mut live, mut peak) = (self.live, self.live);
+        for &id in order {
+            live = live.plus(self.in_order[id]);
+            peak = peak.combine(live, i32::max);
+        }
+        peak
     }
 
     /// How hard an order is on the allocator: the most units over the limits, the units that

@@ -48,11 +48,27 @@ impl Values {
 pub struct Tracer<'a> {
     units: &'a Numbering<'a>,
     banks: Vec<Bank>,
+    /// For each unit that is only ever a copy of another, that other.
+    origins: Vec<usize>,
     /// The value in each live unit.
     held: Vec<usize>,
     values: Values,
     /// The value that last arrived in each physical unit.
     arrivals: FxHashMap<usize, usize>,
+}
+
+fn origins(function: &Function, units: &Numbering) -> Vec<usize> {
+    let mut origins: Vec<usize> = (0..units.count()).collect();
+    let mut is_written = vec![false; units.count()];
+    for inst in function.insts() {
+        let source = inst.as_copy().map(|(_, from)| units.of(from));
+        let mut sources = source.into_iter().flatten();
+        for unit in inst.defs.iter().flat_map(|&def| units.of(def)) {
+            let is_first = !std::mem::replace(&mut is_written[unit], true);
+            origins[unit] = sources.next().filter(|_| is_first).unwrap_or(unit);
+        }
+    }
+    origins
 }
 
 impl<'a> Tracer<'a> {
@@ -64,6 +80,7 @@ impl<'a> Tracer<'a> {
         Self {
             units,
             banks,
+            origins: origins(function, units),
             held: vec![0; units.count()],
             values: Values::default(),
             arrivals: FxHashMap::default(),
@@ -79,8 +96,11 @@ impl<'a> Tracer<'a> {
     ) -> Values {
         self.arrivals.clear();
         self.values.read_by = vec![SmallVec::new(); graph.nodes.len()];
+        // The values that came in, by the variable that they were read from.
+        let mut variables: FxHashMap<usize, usize> = FxHashMap::default();
         for &unit in live_in {
             self.define(unit, None);
+            variables.insert(self.origins[unit], self.held[unit]);
         }
         for (id, node) in graph.nodes.iter().enumerate() {
             let insts = &mut insts[node.insts.clone()];
@@ -89,7 +109,12 @@ impl<'a> Tracer<'a> {
             insts.iter().for_each(|inst| self.step(inst, id));
         }
         for &unit in live_out {
-            self.values.all[self.held[unit]].is_live_out = true;
+            let new = &mut self.values.all[self.held[unit]];
+            new.is_live_out = true;
+            // A variable's next value would like the register of its last.
+            if let (Some(&old), Some(claimant)) = (variables.get(&unit), new.claimant) {
+                self.values.successions.push((old, claimant));
+            }
         }
         std::mem::take(&mut self.values)
     }

@@ -6,8 +6,13 @@ use cranelift_entity::EntityRef;
 
 use crate::isa::abi::Place;
 use crate::isa::{Bank, Cost, Encoding, Instruction, OperandSpec};
-use crate::machine::{BankLayout, Block, Function, Inst, Kind, Reg, RegisterFile, RuntimeCalls};
+use crate::machine::{
+    Assembly, BankLayout, Block, Function, Inst, Kind, Reg, RegisterFile, RuntimeCalls,
+};
 use crate::meaning::Ty;
+
+/// A reserved unit.
+pub const EXECUTION_MASK: u16 = 54;
 
 pub fn words() -> Bank {
     Bank::new(0)
@@ -28,7 +33,7 @@ pub fn masks() -> Bank {
     Bank::new(3)
 }
 
-/// A file with this many words, of which calls keep only the last two.
+/// A file with this many words, of which calls keep only the last four.
 pub fn file(word_count: u16) -> RegisterFile {
     let layout = |units: std::ops::Range<u16>, least_units, spill_bank| BankLayout {
         pressure_limit: units.len(),
@@ -37,6 +42,7 @@ pub fn file(word_count: u16) -> RegisterFile {
         pair_alignment: 2,
         spread: 0,
         spill_bank,
+        ..BankLayout::default()
     };
     RegisterFile {
         unit_count: 64,
@@ -48,8 +54,9 @@ pub fn file(word_count: u16) -> RegisterFile {
         ],
         runtime_calls: Some(RuntimeCalls {
             first_unit: 0,
-            clobbered: (0..word_count - 2).chain(50..60).collect(),
+            clobbered: (0..word_count - 4).chain(50..60).collect(),
         }),
+        execution_mask: Some(EXECUTION_MASK),
     }
 }
 
@@ -75,6 +82,10 @@ impl Shape {
     };
     pub const TIED: Self = Self {
         tied: true,
+        ..Self::PLAIN
+    };
+    pub const STORE: Self = Self {
+        stores: true,
         ..Self::PLAIN
     };
     pub const LOAD: Self = Self {
@@ -105,6 +116,11 @@ impl Builder {
         self.function.blocks.last_mut().unwrap().insts.push(inst);
     }
 
+    pub fn last(&mut self) -> &mut Inst {
+        let block = self.function.blocks.last_mut().unwrap();
+        block.insts.last_mut().unwrap()
+    }
+
     pub fn end_block(&mut self, terminator: Kind, uses: &[Reg]) {
         self.push(Inst::new(terminator, &[], uses));
         self.function.blocks.push(Block::default());
@@ -117,10 +133,28 @@ impl Builder {
     }
 
     pub fn pair(&mut self, high: Reg, low: Reg) -> Reg {
-        let pair = self.function.new_register(low.bank, 64);
-        self.push(Inst::copy(pair.part(0, 32), low));
-        self.push(Inst::copy(pair.part(1, 32), high));
-        pair
+        self.tuple(&[low, high])
+    }
+
+    pub fn tuple(&mut self, parts: &[Reg]) -> Reg {
+        let width = parts.iter().map(|part| part.width).sum();
+        let (tuple, mut unit) = (self.function.new_register(parts[0].bank, width), 0);
+        for &part in parts {
+            self.push(Inst::copy(tuple.part(unit, part.width), part));
+            unit += (part.width / 32) as u8;
+        }
+        tuple
+    }
+
+    /// Inline assembly that overwrites the first three words.
+    pub fn assembly(&mut self, operand: Reg) -> Reg {
+        let result = self.function.new_register(words(), 32);
+        let assembly = Assembly {
+            clobbered: vec![0, 1, 2],
+            ..Assembly::default()
+        };
+        self.push(Inst::new(Kind::Asm(assembly.into()), &[result], &[operand]));
+        result
     }
 
     pub fn stack_argument(&mut self, index: u32) -> Reg {

@@ -20,6 +20,7 @@ pub fn execute(function: &Function, file: &RegisterFile) -> Vec<u64> {
         frame_size: function.frame.size,
         units: FxHashMap::default(),
         frame: FxHashMap::default(),
+        lanes: FxHashMap::default(),
         memory: 0,
         trace: Vec::new(),
     };
@@ -47,6 +48,7 @@ struct Machine<'a> {
     frame_size: u32,
     units: FxHashMap<Name, Option<u64>>,
     frame: FxHashMap<u32, Option<u64>>,
+    lanes: FxHashMap<Name, FxHashMap<u8, Option<u64>>>,
     /// A hash of the stores so far.
     memory: u64,
     trace: Vec<u64>,
@@ -65,6 +67,7 @@ impl Machine<'_> {
 
     fn write(&mut self, reg: Reg, bits: &[Option<u64>]) {
         let bits = bits.iter().copied().cycle();
+        (self.file.units(reg)).for_each(|unit| _ = self.lanes.remove(&unit));
         self.units.extend(self.file.units(reg).zip(bits));
     }
 
@@ -87,19 +90,38 @@ impl Machine<'_> {
             Kind::Copy => self.write(inst.defs[0], &self.read(source())),
             Kind::Read(Place::Argument { offset }) => self.define(inst.defs[0], hash(offset)),
             Kind::Read(Place::Frame { offset }) => {
-                let offsets = (*offset..).step_by(4).take(2);
+                let offsets = (*offset..)
+                    .step_by(4)
+                    .take(inst.defs[0].width as usize / 32);
                 let bits: Bits = offsets.map(|at| *self.frame.get(&at)?).collect();
                 self.write(inst.defs[0], &bits);
             }
             Kind::Write(Place::Frame { offset }) => {
                 let (bits, bytes) = (self.read(source()), source().width / 8);
-                assert!(offset.is_multiple_of(bytes) && offset + bytes <= self.frame_size);
+                let align = self.file.alignment(source().bank, bits.len());
+                assert!(offset.is_multiple_of(4 * u32::from(align)));
+                assert!(offset + bytes <= self.frame_size);
                 self.frame.extend((*offset..).step_by(4).zip(bits));
             }
-            Kind::Call(_) => {
-                let result = self.operands(inst);
-                for &unit in &self.file.runtime_calls.as_ref().unwrap().clobbered {
+            Kind::WriteLane(lane) => {
+                let word = self.read(source())[0];
+                self.units.remove(&inst.defs[0].name);
+                let lanes = self.lanes.entry(inst.defs[0].name).or_default();
+                lanes.insert(*lane, word);
+            }
+            Kind::ReadLane(lane) => {
+                let lanes = self.lanes.get(&source().name);
+                let word = lanes.and_then(|lanes| *lanes.get(lane)?);
+                self.write(inst.defs[0], &[word]);
+            }
+            Kind::Call(_) | Kind::Asm(_) => {
+                let mut result = self.operands(inst);
+                for &unit in self.file.clobbers(inst) {
                     self.units.remove(&Name::Physical(unit));
+                    self.lanes.remove(&Name::Physical(unit));
+                }
+                if matches!(inst.kind, Kind::Asm(_)) {
+                    result = self.operands(inst);
                 }
                 self.define(inst.defs[0], result);
             }

@@ -2,6 +2,7 @@
 
 mod build;
 mod execute;
+mod pressure;
 mod random;
 
 use super::{Function, Inst, Kind, Reg, RegisterFile, allocate, schedule, validate};
@@ -11,16 +12,18 @@ use execute::execute;
 
 /// Schedules and allocates, and checks that neither changes what the function does.
 fn finish(mut function: Function, file: &RegisterFile) -> Function {
-    validate(&function, None).unwrap();
+    validate(&function, Some(file)).unwrap();
     let expected = execute(&function, file);
     schedule(&mut function, file);
-    validate(&function, None).unwrap();
+    validate(&function, Some(file)).unwrap();
     assert!(execute(&function, file) == expected, "after scheduling");
     allocate(&mut function, file).unwrap();
-    validate(&function, None).unwrap();
-    for reg in function.insts().flat_map(Inst::registers) {
+    validate(&function, Some(file)).unwrap();
+    let computing = function.insts().filter(|inst| inst.as_copy().is_none());
+    for reg in computing.flat_map(Inst::registers) {
         let size = file.size(reg.bank, reg.width).into();
-        assert!(file.offers(reg.bank, reg.unit(), size), "{reg:?}");
+        let is_offered = file.offers(reg.bank, reg.unit(), size);
+        assert!(is_offered || file.is_execution_mask(reg), "{reg:?}");
     }
     for (to, from) in function.insts().filter_map(Inst::as_copy) {
         assert!(file.units(to).all(|a| file.units(from).all(|b| a != b)));

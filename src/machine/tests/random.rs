@@ -27,7 +27,19 @@ pub fn function(seed: u64, blocks: usize, length: usize) -> (Function, RegisterF
         generator.variables.push(variable);
         generator.pool.extend([value, variable]);
     }
-    let mut file = file([14, 16, 24, 48][generator.below(4)]);
+    for (bank, width) in TUPLES.map(|(bank, units)| (bank(), 32 * units)) {
+        let value = generator.code.op(bank, width, &arguments[..1]);
+        generator.pool.push(value);
+    }
+    let mut file = file([20, 24, 32, 48][generator.below(4)]);
+    if generator.one_in(2) {
+        file.banks[0].pressure_steps = vec![12, 16, 28];
+    }
+    // A long function would need more registers for its lanes than calls keep.
+    let spill_lanes = 128 * u8::from(blocks * length < 1000 && generator.one_in(2));
+    for layout in &mut file.banks[2..] {
+        (layout.tuple_alignment, layout.spill_lanes) = (4, spill_lanes);
+    }
     file.banks[0].pair_alignment = 1 + generator.below(2) as u16;
     file.banks[0].spread = 8 * generator.below(2);
 
@@ -55,6 +67,9 @@ pub fn function(seed: u64, blocks: usize, length: usize) -> (Function, RegisterF
     (generator.code.ret(&results), file)
 }
 
+/// Each bank and size.
+const TUPLES: [(fn() -> Bank, u32); 4] = [(words, 3), (words, 4), (words, 8), (scalars, 4)];
+
 fn classes() -> [(Bank, u32); 8] {
     [
         (words(), 32),
@@ -80,7 +95,7 @@ impl Generator {
         self.below(count) == 0
     }
 
-    /// A value or a half of one, most often a recent one.
+    /// A value or an aligned part of one, most often a recent one.
     fn pick(&mut self, bank: Bank, width: u32) -> Reg {
         loop {
             let reach = if self.one_in(4) { usize::MAX } else { 12 };
@@ -88,7 +103,8 @@ impl Generator {
             let reg = self.pool[self.pool.len() - 1 - back];
             if reg.bank == bank && reg.width >= width {
                 let unit = self.below(1 + (reg.width - width) as usize / 32);
-                return reg.part(unit as u8, width);
+                let size = width.div_ceil(32).next_power_of_two() as usize;
+                return reg.part((unit - unit % size) as u8, width);
             }
         }
     }
@@ -96,7 +112,7 @@ impl Generator {
     fn step(&mut self) {
         let (bank, width) = classes()[self.below(8)];
         let source = self.pick(bank, width);
-        let value = match self.below(12) {
+        let value = match self.below(15) {
             0 => self.code.copy_of(source),
             1 | 2 => return self.assign(),
             3 => {
@@ -112,9 +128,30 @@ impl Generator {
                 self.code.stack_argument(index)
             }
             5 => self.code.op(bank, width, &[]),
+            6 | 7 => self.tuple(),
+            8 if self.one_in(2) => self.code.assembly(source),
             _ => self.compute(source),
         };
         self.pool.push(value);
+    }
+
+    /// Makes a tuple at once or from parts, or uses one whole.
+    fn tuple(&mut self) -> Reg {
+        let (bank, units) = TUPLES[self.below(TUPLES.len())];
+        let (bank, mut left) = (bank(), 32 * units);
+        if self.one_in(3) {
+            let whole = self.pick(bank, left);
+            let shape = [Shape::PLAIN, Shape::TIED][self.below(2)];
+            return self.code.shaped(shape, bank, left, &[whole]);
+        }
+        let mut parts = Vec::new();
+        while left > 0 {
+            let width = left.min(32 << self.below(2));
+            parts.push(self.pick(bank, width));
+            left -= width;
+        }
+        let whole = self.code.tuple(&parts);
+        self.code.op(words(), 32, &[whole])
     }
 
     fn assign(&mut self) {
