@@ -1,22 +1,30 @@
 //! The `.param` convention: how each parameter and the result are declared, and where their scalars lie.
 
+mod outgoing;
+
+pub use outgoing::Outgoing;
+
 use super::header::annotation;
-use super::names;
+use super::{names, space};
 use crate::error::{Fault, Result, Span};
 use crate::ir::{Attributes, Convention, DataLayout, FloatKind, Function, GlobalId, Module, Type};
-use crate::isa::abi::{Content, Extension, Leaf, Location, Place, Signature, Slot, leaves};
+use crate::isa::abi::{
+    Content, Extension, Implicit, Leaf, Location, Place, Signature, Slot, leaves,
+};
 use crate::target::{Job, Target};
 
 /// PTX aligns no parameter further.
 const MOST_ALIGN: u64 = 128;
 /// What a kernel's parameters may hold in all, since PTX 8.1.
 const MOST_BYTES: u64 = 32764;
+/// The type of the parameter that stands for `...`.
+const BUFFER: Type = Type::Ptr(space::GENERIC);
 
 /// One `.param` variable.
 pub struct Parameter {
     pub name: String,
     pub shape: Shape,
-    ty: Type,
+    pub ty: Type,
     extension: Extension,
 }
 
@@ -33,7 +41,13 @@ pub struct Interface {
     pub name: String,
     pub is_kernel: bool,
     pub params: Vec<Parameter>,
+    /// The last parameter is the address of a buffer that holds the further arguments.
+    is_variadic: bool,
     pub result: Option<Parameter>,
+}
+
+pub fn is_kernel(module: &Module, id: GlobalId, function: &Function) -> bool {
+    function.convention == Convention::PtxKernel || annotation(module, id, "kernel") == Some(1)
 }
 
 impl Interface {
@@ -44,29 +58,28 @@ impl Interface {
         function: &Function,
     ) -> Result<Self> {
         let span = module.globals[id].span;
-        let is_kernel = match function.convention {
-            Convention::PtxKernel => true,
-            Convention::C | Convention::PtxDevice => annotation(module, id, "kernel") == Some(1),
-            _ => return Err(Fault::unsupported(span, "this calling convention on NVPTX")),
-        };
-        if function.variadic {
-            return Err(Fault::unsupported(span, "a variadic function"));
+        use Convention::{C, PtxDevice, PtxKernel};
+        if !matches!(function.convention, C | PtxDevice | PtxKernel) {
+            return Err(Fault::unsupported(span, "this calling convention on NVPTX"));
+        }
+        let is_kernel = is_kernel(module, id, function);
+        if is_kernel && function.variadic {
+            return Err(Fault::unsupported(span, "a variadic kernel"));
         }
         if is_kernel && function.result != Type::Void {
             return Err(Fault::malformed(span, "a kernel returns void"));
         }
         let declare = |name: String, ty: &Type, attributes: &Attributes| {
-            Ok(Parameter {
-                name,
-                shape: Shape::of(&target.layout, ty, attributes, is_kernel, span)?,
-                ty: ty.clone(),
-                extension: Extension::of(attributes),
-            })
+            Parameter::new(target, name, ty, attributes, is_kernel, span)
         };
         let name = names::symbol(module, id)?;
-        let params = function.params.iter().enumerate().map(|(index, param)| {
-            declare(names::parameter(&name, index), &param.ty, &param.attributes)
-        });
+        let plain = Attributes::default();
+        let fixed = function.params.iter();
+        let params = fixed
+            .map(|param| (&param.ty, &param.attributes))
+            .chain(function.variadic.then_some((&BUFFER, &plain)))
+            .enumerate()
+            .map(|(index, (ty, own))| declare(names::parameter(&name, index), ty, own));
         let result = (function.result != Type::Void).then(|| {
             let attributes = &function.result_attributes;
             declare(names::RESULT.into(), &function.result, attributes)
@@ -76,6 +89,7 @@ impl Interface {
             result: result.transpose()?,
             name,
             is_kernel,
+            is_variadic: function.variadic,
         })
     }
 
@@ -87,12 +101,20 @@ impl Interface {
             Some(result) => result.slots(job, |offset| Place::Result { offset })?,
             None => Vec::new(),
         };
+        let mut params: Vec<Vec<Slot>> = params.collect::<Result<_>>()?;
+        let buffer = params.pop_if(|_| self.is_variadic).into_iter().flatten();
+        let implicit = buffer.map(|slot| Implicit {
+            name: "va-buffer",
+            width: slot.width,
+            bank: slot.bank,
+            location: slot.location,
+            uniform: false,
+        });
         Ok(Signature {
-            implicit: Vec::new(),
-            stack_bytes: 0,
-            params: params.collect::<Result<_>>()?,
+            params,
             result,
-            result_pointer: None,
+            implicit: implicit.collect(),
+            ..Signature::default()
         })
     }
 }
@@ -119,8 +141,9 @@ impl Shape {
         let scalar = |ty: String, width: u32| Ok(Self::Scalar { ty, width });
         let width = storage_width(layout.scalar_bits(ty));
         let pointee = attributes.ty("byval");
+        let is_in_place = is_kernel && *ty == Type::Ptr(space::PARAMETER);
         match ty {
-            _ if pointee.is_some() && *ty != Type::Ptr(0) => {
+            _ if pointee.is_some() && *ty != Type::Ptr(space::GENERIC) && !is_in_place => {
                 Err(Fault::unsupported(span, format!("a `byval` {ty}")))
             }
             _ if pointee.is_some() => {
@@ -128,8 +151,8 @@ impl Shape {
                 let (size, align) = array_extent(layout, pointee.unwrap_or(ty), least, span)?;
                 Ok(Self::ByValue { size, align })
             }
-            Type::Ptr(space) if is_kernel => {
-                let window = super::variables::state_space(*space).filter(|_| *space != 0);
+            &Type::Ptr(number) if is_kernel => {
+                let window = space::state_space(number).filter(|_| number != space::GENERIC);
                 let window = window.map_or(String::new(), |name| format!(" .{name}"));
                 let align = attributes.number("align").unwrap_or(1).min(MOST_ALIGN);
                 scalar(format!("u{width} .ptr{window} .align {align}"), width)
@@ -175,11 +198,31 @@ fn array_extent(
 }
 
 impl Parameter {
+    fn new(
+        target: &Target,
+        name: String,
+        ty: &Type,
+        attributes: &Attributes,
+        is_kernel: bool,
+        span: Span,
+    ) -> Result<Self> {
+        Ok(Self {
+            name,
+            shape: Shape::of(&target.layout, ty, attributes, is_kernel, span)?,
+            ty: ty.clone(),
+            extension: Extension::of(attributes),
+        })
+    }
+
     pub fn declaration(&self) -> String {
+        self.declared_as(&self.name)
+    }
+
+    pub fn declared_as(&self, name: &str) -> String {
         match &self.shape {
-            Shape::Scalar { ty, .. } => format!(".param .{ty} {}", self.name),
+            Shape::Scalar { ty, .. } => format!(".param .{ty} {name}"),
             Shape::Bytes { size, align } | Shape::ByValue { size, align } => {
-                format!(".param .align {align} .b8 {}[{size}]", self.name)
+                format!(".param .align {align} .b8 {name}[{size}]")
             }
         }
     }
@@ -211,8 +254,10 @@ impl Parameter {
             Shape::Bytes { align, .. } => align * 8,
         };
         if has_odd_lanes(layout, &self.ty) {
-            for (lane, leaf) in (0..).zip(&mut leaves) {
-                leaf.offset = lane * u64::from(storage_width(leaf.ty.bits()));
+            let bits = layout.scalar_bits(&self.ty);
+            let (packed, padded) = (u64::from(bits), u64::from(storage_width(bits)));
+            for leaf in &mut leaves {
+                leaf.offset = leaf.offset / packed * padded + leaf.offset % packed;
             }
         }
         let mut slots = Vec::new();

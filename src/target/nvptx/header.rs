@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::abi::{Interface, Parameter};
-use super::names;
+use super::abi::{Interface, Parameter, is_kernel};
+use super::{names, version};
 use crate::error::{Fault, Result};
-use crate::ir::{GlobalId, GlobalKind, Metadata, Module, Operand, Value};
+use crate::ir::{
+    Function, GlobalId, GlobalKind, Linkage, Metadata, Module, Opcode, Operand, Operation, Value,
+};
 use crate::target::{Job, Target};
+
+/// The first version of PTX with `.alias`.
+const ALIASES_SINCE: u32 = 63;
 
 /// A launch bound, by its attribute `nvvm.KEY`, its directive, and the first cpu that has it.
 struct Bound {
@@ -141,31 +146,82 @@ pub fn collect_globals(operand: &Operand, found: &mut BTreeSet<GlobalId>) {
     parts.iter().for_each(|part| collect_globals(part, found));
 }
 
-/// Declares the functions whose addresses are taken, since PTX knows a name only after its declaration.
+/// The function that a global is, or is an alias of.
+pub fn function_behind(module: &Module, mut id: GlobalId) -> Option<(GlobalId, &Function)> {
+    for _ in module.globals.keys() {
+        id = match &module.globals[id].kind {
+            GlobalKind::Function(function) => return Some((id, function)),
+            GlobalKind::Alias(Operand {
+                value: Value::Global(next),
+                ..
+            }) => *next,
+            _ => return None,
+        };
+    }
+    None
+}
+
+fn operands_and_callee(operation: &Operation) -> impl Iterator<Item = &Operand> {
+    let callee = match &operation.opcode {
+        Opcode::Call(call) => Some(&call.callee),
+        _ => None,
+    };
+    operation.operands.iter().chain(callee)
+}
+
+/// Declares the functions that anything mentions, since PTX knows a name only after its declaration.
 pub fn prototypes(target: &Target, module: &Module) -> Result<String> {
-    let mut taken = BTreeSet::new();
-    for global in module.globals.values() {
+    let mut mentioned = BTreeSet::new();
+    for (id, global) in &module.globals {
         match &global.kind {
-            GlobalKind::Variable(_) if global.name.starts_with("llvm.") => {}
+            _ if global.name.starts_with("llvm.") || names::is_imported(module, id) => {}
             GlobalKind::Variable(variable) => variable
                 .initializer
                 .iter()
-                .for_each(|operand| collect_globals(operand, &mut taken)),
+                .for_each(|operand| collect_globals(operand, &mut mentioned)),
             GlobalKind::Function(function) => function
                 .blocks
                 .values()
                 .flat_map(|block| &block.instructions)
-                .flat_map(|instruction| &instruction.operation.operands)
-                .for_each(|operand| collect_globals(operand, &mut taken)),
-            GlobalKind::Alias(_) => return Err(Fault::unsupported(global.span, "an alias")),
+                .flat_map(|instruction| operands_and_callee(&instruction.operation))
+                .for_each(|operand| collect_globals(operand, &mut mentioned)),
+            GlobalKind::Alias(_) => _ = mentioned.insert(id),
         }
     }
     let mut text = String::new();
-    for id in taken {
-        if let GlobalKind::Function(function) = &module.globals[id].kind {
+    for id in mentioned {
+        if let Some((_, function)) = function_behind(module, id)
+            && !module.globals[id].name.starts_with("llvm.")
+        {
             let interface = Interface::new(target, module, id, function)?;
             text += &(prototype(module, id, &interface) + ";\n");
         }
+    }
+    Ok(text)
+}
+
+/// The `.alias` lines, which follow the functions.
+pub fn aliases(target: &Target, module: &Module) -> Result<String> {
+    let is_strong = |id: GlobalId| {
+        use Linkage::{External, Internal, Private};
+        let linkage = module.globals[id].linkage;
+        matches!(linkage, External | Internal | Private) && !names::is_imported(module, id)
+    };
+    let mut text = String::new();
+    for (id, global) in &module.globals {
+        if !matches!(global.kind, GlobalKind::Alias(_)) {
+            continue;
+        }
+        let Some((original, _)) = function_behind(module, id)
+            .filter(|&(original, function)| !is_kernel(module, original, function))
+            .filter(|&(original, _)| is_strong(id) && is_strong(original))
+        else {
+            let construct = "an alias that is weak, or whose target is no strong device function";
+            return Err(Fault::unsupported(global.span, construct));
+        };
+        version::require(target, ALIASES_SINCE);
+        let (name, original) = (names::symbol(module, id)?, names::symbol(module, original)?);
+        text += &format!(".alias {name}, {original};\n");
     }
     Ok(text)
 }

@@ -1,20 +1,25 @@
 //! NVPTX. Machine code keeps its virtual registers and goes out as PTX, which ptxas schedules and allocates.
 
 mod abi;
+mod adapt;
+mod atomics;
 mod body;
 mod copies;
 mod header;
 mod names;
+mod space;
 mod variables;
 mod version;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Job, Target, source};
-use crate::error::{Fault, Result};
+use super::{Backend, Family, Job, Survey, Target, source};
+use crate::error::Result;
 use crate::ir;
 use crate::isa::Features;
 use crate::isa::abi::Signature;
+use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::machine::{self, RegisterFile};
 
 pub static FAMILY: Family = Family {
@@ -30,15 +35,21 @@ pub static FAMILY: Family = Family {
         source!("nvptx/operands.rules"),
         source!("nvptx/moves.rules"),
         source!("nvptx/memory.rules"),
+        source!("nvptx/atomics.rules"),
         source!("nvptx/integer.rules"),
         source!("nvptx/float.rules"),
         source!("nvptx/minmax.rules"),
+        source!("nvptx/bfloat.rules"),
+        source!("nvptx/threads.rules"),
         source!("nvptx/intrinsics.rules"),
     ],
     costs: source!("nvptx/costs.toml"),
     backend: &Emitter,
     library: OnceLock::new(),
 };
+
+/// The layout of a module whose own has 32-bit shared pointers, as Triton's does.
+const SHORT_POINTERS: &str = "e-p3:32:32-p4:32:32-p5:32:32-p6:32:32-p7:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 
 struct Emitter;
 
@@ -47,8 +58,46 @@ impl Backend for Emitter {
         version::hide_newer_instructions(features);
     }
 
+    fn data_layout(&self, module: &ir::Module) -> Option<&'static str> {
+        let (layout, _) = module.data_layout.as_ref()?;
+        // AMDGPU's layouts have 32-bit shared pointers too, and name a stack space.
+        let is_own = !layout.contains("-A5");
+        (is_own && layout.contains("-p3:32:")).then_some(SHORT_POINTERS)
+    }
+
+    fn adapt(&self, target: &Target, module: &mut Cow<ir::Module>) -> Result<()> {
+        adapt::module(target, module)
+    }
+
+    fn survey(&self, _: &Target, _: &ir::Module) -> Result<Survey> {
+        Ok(Box::new(version::Needs::default()))
+    }
+
     fn signature(&self, job: Job) -> Result<Signature> {
         abi::Interface::new(job.target, job.module, job.id, job.function)?.signature(job)
+    }
+
+    fn call_signature(&self, job: Job, prototype: &Prototype) -> Result<Signature> {
+        abi::Outgoing::new(job, prototype)?.interface.signature(job)
+    }
+
+    fn has_atomic(&self, job: Job, atomic: Atomic) -> bool {
+        atomics::is_native(job.isa, atomic)
+    }
+
+    fn constraint(&self, job: Job, code: &str, _: u32) -> Option<Constraint> {
+        let width = match code {
+            "b" => 1,
+            "c" | "h" => 16,
+            "r" | "f" => 32,
+            "l" | "d" | "N" => 64,
+            _ => return None,
+        };
+        Some(Constraint {
+            bank: job.isa.home(width),
+            register: None,
+            width,
+        })
     }
 
     fn registers(&self, _: Job) -> Option<RegisterFile> {
@@ -73,21 +122,21 @@ impl Backend for Emitter {
         module: &ir::Module,
         functions: &[String],
     ) -> Result<String> {
-        if let Some((_, span)) = module.assembly.first() {
-            return Err(Fault::unsupported(*span, "`module asm`"));
-        }
-        let version = version::of(&target.features);
+        let lines = module.assembly.iter().map(|(line, _)| format!("{line}\n"));
+        let declarations = [
+            lines.collect(),
+            header::prototypes(target, module)?,
+            variables::print(target, module)?,
+        ];
+        let aliases = [header::aliases(target, module)?];
+        let version = version::declared(target);
         let mut text = format!(
             ".version {}.{}\n.target {}\n.address_size 64\n",
             version / 10,
             version % 10,
             target.cpu
         );
-        let declarations = [
-            header::prototypes(target, module)?,
-            variables::print(target, module)?,
-        ];
-        for part in declarations.iter().chain(functions) {
+        for part in declarations.iter().chain(functions).chain(&aliases) {
             if !part.is_empty() {
                 text.push('\n');
                 text.push_str(part);

@@ -7,6 +7,9 @@ use crate::ir::{GlobalId, GlobalKind, Linkage, Module};
 
 pub const RESULT: &str = "func_retval0";
 pub const FRAME: &str = "$L__frame";
+pub const CALL_ARGUMENT: &str = "$L__argument";
+pub const CALL_RESULT: &str = "$L__result";
+pub const CALL_PROTOTYPE: &str = "$L__prototype";
 pub const LABEL_PREFIX: &str = "$L__";
 const PARAMETER_INFIX: &str = "_param_";
 const RENAMED_PREFIX: &str = "$R__";
@@ -62,7 +65,10 @@ pub fn is_imported(module: &Module, id: GlobalId) -> bool {
         GlobalKind::Variable(variable) => {
             variable.initializer.is_none() || global.linkage == Linkage::AvailableExternally
         }
-        _ => global.definition().is_none(),
+        GlobalKind::Function(_) => {
+            global.definition().is_none() || global.linkage == Linkage::AvailableExternally
+        }
+        GlobalKind::Alias(_) => false,
     }
 }
 

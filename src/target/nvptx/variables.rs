@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::header::{annotation, collect_globals};
+use super::space::state_space;
 use super::{names, version};
 use crate::error::{Fault, Result};
 use crate::ir::{FloatKind, Global, GlobalId, GlobalKind, Module, Type, Value, Variable};
@@ -11,17 +12,8 @@ use crate::target::image::{Address, Image};
 
 /// The first version of PTX that can place an address byte by byte.
 const BYTE_MASKS_SINCE: u32 = 71;
-
-/// Where variables of an address space live.
-pub fn state_space(address_space: u32) -> Option<&'static str> {
-    match address_space {
-        0 | 1 => Some("global"),
-        3 => Some("shared"),
-        4 => Some("const"),
-        5 => Some("local"),
-        _ => None,
-    }
-}
+/// What the setting `raised-alignment-3` promises, so that neighbouring accesses can merge.
+const RAISED_SHARED_ALIGN: u64 = 16;
 
 fn as_variable(global: &Global) -> Option<&Variable> {
     match &global.kind {
@@ -120,15 +112,15 @@ fn declaration(
         None if in_words => ("u64".into(), 8, format!("[{}]", size / 8)),
         None if size == 0 && is_imported => ("b8".into(), 1, "[]".into()),
         None if image.addresses.is_empty() => ("b8".into(), 1, format!("[{}]", size.max(1))),
-        None if version::of(&target.features) < BYTE_MASKS_SINCE => {
-            return unsupported("an unaligned address in an initialiser before PTX 7.1".into());
+        None => {
+            version::require(target, BYTE_MASKS_SINCE);
+            ("u8".into(), 1, format!("[{size}]"))
         }
-        None => ("u8".into(), 1, format!("[{size}]")),
     };
 
     let element = |at: u64| match image.addresses.range(..=at).next_back() {
         Some((&start, &address)) if at < start + 8 => {
-            let address = spell_address(module, global, address)?;
+            let address = spell_address(target, module, global, address)?;
             Ok(match unit {
                 8 => address,
                 _ => format!("{:#X}({address})", 0xffu64 << (8 * (at - start))),
@@ -152,20 +144,30 @@ fn declaration(
         _ => "",
     };
     let (linkage, name) = (names::linkage(module, id), names::symbol(module, id)?);
-    let align = align.max(unit);
+    let raised = match space {
+        "shared" => size.min(RAISED_SHARED_ALIGN).next_power_of_two(),
+        _ => 1,
+    };
+    let align = align.max(unit).max(raised);
     Ok(format!(
         "{linkage}.{space}{managed} .align {align} .{ty} {name}{length}{value};\n"
     ))
 }
 
-fn spell_address(module: &Module, holder: &Global, address: Address) -> Result<String> {
+fn spell_address(
+    target: &Target,
+    module: &Module,
+    holder: &Global,
+    address: Address,
+) -> Result<String> {
     let name = names::symbol(module, address.global)?;
     let global = &module.globals[address.global];
     let home = as_variable(global).and_then(|_| state_space(global.address_space));
+    let is_wide = target.layout.pointer_bits(address.space) == 64;
     let base = match home {
         None if address.space == 0 && address.offset == 0 => name,
         Some("global" | "const") if address.space == 0 => format!("generic({name})"),
-        Some("global" | "const") if state_space(address.space) == home => name,
+        Some("global" | "const") if state_space(address.space) == home && is_wide => name,
         _ => {
             let construct = format!("this address of {:?} in an initialiser", global.name);
             return Err(Fault::unsupported(holder.span, construct));

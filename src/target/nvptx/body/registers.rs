@@ -1,0 +1,64 @@
+//! Names virtual registers. Each part of a wide register is a PTX register of its own.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use crate::machine::{Name, Reg};
+
+/// Each class of register, by its type and its prefix.
+const CLASSES: [(&str, &str); 4] = [
+    ("pred", "%p"),
+    ("b16", "%rs"),
+    ("b32", "%r"),
+    ("b64", "%rd"),
+];
+
+fn class(width: u32) -> usize {
+    match width {
+        1 => 0,
+        16 => 1,
+        64 => 3,
+        _ => 2,
+    }
+}
+
+/// The type that moves a whole register of this width.
+pub fn type_of(width: u32) -> &'static str {
+    CLASSES[class(width)].0
+}
+
+#[derive(Default)]
+pub struct Registers {
+    /// Each register's number in its class, from 1 in the order of the text.
+    numbers: FxHashMap<(Name, usize), u32>,
+    counts: [u32; CLASSES.len()],
+}
+
+impl Registers {
+    pub fn name(&mut self, reg: Reg) -> String {
+        let class = class(reg.width);
+        let number = self.numbers.entry((reg.name, class)).or_insert_with(|| {
+            self.counts[class] += 1;
+            self.counts[class]
+        });
+        format!("{}{number}", CLASSES[class].1)
+    }
+
+    /// A wide register as a vector of parts of this width.
+    pub fn list(&mut self, reg: Reg, width: u32) -> String {
+        let units = (0..reg.width / 32).step_by(width as usize / 32);
+        let parts = units.map(|unit| self.name(reg.part(unit as u8, width)));
+        format!("{{{}}}", parts.collect::<Vec<String>>().join(", "))
+    }
+
+    pub fn declarations(&self) -> String {
+        let mut text = String::new();
+        for ((ty, prefix), count) in CLASSES.iter().zip(self.counts) {
+            if count > 0 {
+                _ = writeln!(text, "\t.reg .{ty} {prefix}<{}>;", count + 1);
+            }
+        }
+        text
+    }
+}
