@@ -1,14 +1,20 @@
-//! Where arguments and results lie, as LLVM lays them out for callable functions and pixel shaders.
+//! Where arguments and results lie, as LLVM lays them out for callable functions and shaders.
 
 use std::ops::Range;
 
 use super::cpu::Cpu;
-use super::registers::{FIRST_VECTOR, FREE_SCALARS};
-use super::shader;
-use crate::error::{Fault, Result};
-use crate::ir::{Attributes, Convention, Type};
+use super::inputs::{self, Inputs, Launch};
+use super::registers::{FIRST_VECTOR, RETURN_ADDRESS};
+use super::role::{Role, System};
+use super::segment::Segment;
+use super::survey::{self, Survey};
+use crate::error::{Fault, Result, Span};
+use crate::ir::{Attributes, DataLayout, GlobalKind, Type};
 use crate::isa::Bank;
-use crate::isa::abi::{Content, Extension, Location, Place, Signature, Slot, leaves};
+use crate::isa::abi::{
+    Content, Extension, Implicit, Location, Place, Signature, Slot, leaves, leaves_per_lane,
+};
+use crate::isa::call::Prototype;
 use crate::target::Job;
 
 /// v31 carries the work-item ids.
@@ -16,18 +22,7 @@ const ARGUMENT_VECTORS: u16 = 31;
 const RESULT_VECTORS: usize = 32;
 const SHADER_VECTORS: u16 = 136;
 const SHADER_SCALARS: u16 = 44;
-
-/// The scalar registers that a caller fills, unless the function has all the attributes that decline them.
-const IMPLICIT_INPUTS: [(Range<u16>, &[&str]); 8] = [
-    (4..6, &["dispatch-ptr"]),
-    (6..8, &["queue-ptr"]),
-    (8..10, &["implicitarg-ptr"]),
-    (10..12, &["dispatch-id"]),
-    (12..13, &["workgroup-id-x", "cluster-id-x"]),
-    (13..14, &["workgroup-id-y", "cluster-id-y"]),
-    (14..15, &["workgroup-id-z", "cluster-id-z"]),
-    (15..16, &["lds-kernel-id"]),
-];
+const LARGEST_COPY: u64 = 1 << 17;
 
 /// One register's worth of a value.
 struct Part {
@@ -73,6 +68,26 @@ impl Places {
         Some((vector, Location::Memory(Place::Argument { offset })))
     }
 
+    /// The address of a copy among the stack arguments.
+    fn by_value(&mut self, size: u64, align: u64) -> Option<Slot> {
+        let offset = u64::from(self.stack?).next_multiple_of(align.max(4));
+        let end = Some(offset + size.clamp(1, LARGEST_COPY).next_multiple_of(4));
+        self.stack = Some(end.filter(|&end| end < LARGEST_COPY)? as u32);
+        Some(Slot {
+            width: 32,
+            content: Content::Lanes {
+                leaves: 0..1,
+                stride: 32,
+            },
+            extension: Extension::Undefined,
+            bank: self.banks.1,
+            location: Location::Memory(Place::ArgumentAddress {
+                offset: offset as u32,
+            }),
+            uniform: false,
+        })
+    }
+
     fn slot(&mut self, part: Part, attributes: &Attributes, wants_scalar: bool) -> Option<Slot> {
         let (bank, location) = self.next(wants_scalar)?;
         let extension = match location {
@@ -101,24 +116,25 @@ impl Places {
     }
 }
 
-/// Vectors of 16-bit lanes go two to a register. Every other scalar has its own, or two.
-fn parts(job: Job, ty: &Type) -> Result<Vec<Part>> {
-    let leaves = leaves(&job.target.layout, ty, job.global.span)?;
+/// Vectors of 16-bit lanes go two to a register. Every other scalar has its own, or several.
+fn parts(layout: &DataLayout, ty: &Type, span: Span) -> Result<Vec<Part>> {
+    let leaves = leaves(layout, ty, span)?;
     let mut runs = Vec::new();
     if !leaves.is_empty() {
-        collect_runs(ty, &mut runs);
+        collect_runs(layout, ty, &mut runs);
     }
     let (mut parts, mut start) = (Vec::new(), 0);
     for length in runs {
-        let (ty, end) = (leaves[start].ty, start + length);
-        let part = |content: Content, width: u32| Part {
-            content,
-            is_float: ty.format().is_some(),
-            width,
-        };
-        let stride = ty.bits().next_power_of_two();
-        let together = if ty.bits() == 16 { 2 } else { 1 };
+        let end = start + length;
+        let together = if leaves[start].ty.bits() == 16 { 2 } else { 1 };
         for leaf in (start..end).step_by(together) {
+            let ty = leaves[leaf].ty;
+            let part = |content: Content, width: u32| Part {
+                content,
+                is_float: ty.format().is_some(),
+                width,
+            };
+            let stride = ty.bits().next_power_of_two();
             if stride == 64 {
                 parts.extend([false, true].map(|high| part(Content::Half { leaf, high }, 32)));
                 continue;
@@ -133,80 +149,59 @@ fn parts(job: Job, ty: &Type) -> Result<Vec<Part>> {
     Ok(parts)
 }
 
-/// The number of lanes in each vector or scalar of the type.
-fn collect_runs(ty: &Type, runs: &mut Vec<usize>) {
+/// The number of leaves in each vector or scalar of the type.
+fn collect_runs(layout: &DataLayout, ty: &Type, runs: &mut Vec<usize>) {
     match ty {
-        Type::Struct { fields, .. } => fields.iter().for_each(|field| collect_runs(field, runs)),
+        Type::Struct { fields, .. } => fields
+            .iter()
+            .for_each(|field| collect_runs(layout, field, runs)),
         Type::Array { length: 0, .. } => {}
         Type::Array { length, element } => {
             let start = runs.len();
-            collect_runs(element, runs);
+            collect_runs(layout, element, runs);
             let one = start..runs.len();
             if !one.is_empty() {
                 (1..*length).for_each(|_| runs.extend_from_within(one.clone()));
             }
         }
-        _ => runs.push(ty.lanes() as usize),
+        _ => runs.push(ty.lanes() as usize * leaves_per_lane(layout, ty)),
     }
 }
 
-fn argument_scalars(job: Job) -> Vec<u16> {
-    let declines = |input: &&str| {
-        let attribute = format!("amdgpu-no-{input}");
-        job.function.attributes.text(&attribute).is_some()
-    };
-    let is_implicit = |unit: &u16| {
-        let mut inputs = IMPLICIT_INPUTS.iter();
-        inputs.any(|(units, names)| units.contains(unit) && !names.iter().all(declines))
-    };
-    let has_descriptor = Cpu::new(&job.isa.features).buffer_stack;
-    let first = if has_descriptor { 4 } else { 0 };
-    (first..FREE_SCALARS)
-        .filter(|unit| !is_implicit(unit))
-        .collect()
+/// What decides the layout, for a definition and for a call alike.
+struct Header<'a> {
+    is_shader: bool,
+    /// The implicit inputs whose registers no argument may take.
+    accepted: Inputs,
+    params: Vec<(&'a Type, Attributes)>,
+    result: (&'a Type, &'a Attributes),
+    is_variadic: bool,
+    span: Span,
 }
 
-fn check(job: Job) -> Result<()> {
-    let function = job.function;
-    let unsupported = |construct: String| Err(Fault::unsupported(job.global.span, construct));
-    match &function.convention {
-        Convention::C => {}
-        Convention::AmdgpuPs => shader::check_system(job)?,
-        other => return unsupported(format!("the calling convention {}", other.name())),
-    }
-    let has = |feature: &str| job.isa.has(feature);
-    let lacks_wave = match has("wavefrontsize64") {
-        true => has("gfx1250") || has("wavefrontsize32"),
-        false => has("gfx9"),
-    };
-    if lacks_wave {
-        return unsupported(format!("this wave size on {}", job.target.cpu));
-    }
-    if function.variadic {
-        return unsupported("a variadic function".into());
-    }
-    let is_used = |name: &&str| function.params.iter().any(|p| p.attributes.has(name));
-    match ["byval", "inalloca", "preallocated"]
-        .into_iter()
-        .find(is_used)
-    {
-        Some(name) => unsupported(format!("a `{name}` parameter")),
-        None => Ok(()),
-    }
-}
-
-pub fn signature(job: Job) -> Result<Signature> {
-    check(job)?;
-    let is_shader = shader::is_shader(job);
+fn lay_out(job: Job, header: Header) -> Result<Signature> {
+    let Header {
+        is_shader, span, ..
+    } = header;
+    let layout = &job.target.layout;
     let places = |scalars: Vec<u16>, vectors: u16| match is_shader {
         true => Places::new(job, (0..SHADER_SCALARS).collect(), SHADER_VECTORS, None),
         false => Places::new(job, scalars, vectors, Some(0)),
     };
-    let overflow = || Fault::limit(job.global.span, "a shader's values must fit in registers");
-    let mut arguments = places(argument_scalars(job), ARGUMENT_VECTORS);
+    let overflow = || match is_shader {
+        true => Fault::limit(span, "a shader's values must fit in registers"),
+        false => Fault::limit(span, "the arguments take over 128 KiB of the stack"),
+    };
+    let first = if Cpu::new(&job.isa.features).buffer_stack {
+        4
+    } else {
+        0
+    };
+    let scalars = (first..RETURN_ADDRESS).filter(|&unit| !header.accepted.occupy(unit));
+    let mut arguments = places(scalars.collect(), ARGUMENT_VECTORS);
     let mut signature = Signature::default();
 
-    let result = parts(job, &job.function.result)?;
+    let result = parts(layout, header.result.0, span)?;
     if result.len() > RESULT_VECTORS && !is_shader {
         signature.result_pointer = arguments.next(false);
     } else {
@@ -214,23 +209,169 @@ pub fn signature(job: Job) -> Result<Signature> {
         for part in result {
             // A shader returns its integers in scalar registers.
             let wants_scalar = is_shader && !part.is_float;
-            let slot = results.slot(part, &job.function.result_attributes, wants_scalar);
+            let slot = results.slot(part, header.result.1, wants_scalar);
             signature.result.push(slot.ok_or_else(overflow)?);
         }
     }
-    for param in &job.function.params {
-        let inreg = param.attributes.has("inreg");
-        let parts = parts(job, &param.ty)?.into_iter();
-        let slots = parts.map(|part| arguments.slot(part, &param.attributes, inreg));
-        let slots = slots.collect::<Option<_>>().ok_or_else(overflow)?;
-        signature.params.push(slots);
+    for (ty, attributes) in &header.params {
+        if let Some(name) = ["inalloca", "preallocated"]
+            .into_iter()
+            .find(|name| attributes.has(name))
+        {
+            return Err(Fault::unsupported(span, format!("a `{name}` parameter")));
+        }
+        let slots = match attributes.ty("byval") {
+            Some(_) if layout.scalar_bits(ty) != 32 => {
+                return Err(Fault::unsupported(
+                    span,
+                    "a `byval` parameter outside private memory",
+                ));
+            }
+            Some(object) => {
+                let align = attributes
+                    .number("align")
+                    .unwrap_or_else(|| layout.align(object));
+                arguments
+                    .by_value(layout.alloc_size(object), align)
+                    .map(|slot| vec![slot])
+            }
+            None => {
+                let parts = parts(layout, ty, span)?.into_iter();
+                parts
+                    .map(|part| arguments.slot(part, attributes, attributes.has("inreg")))
+                    .collect()
+            }
+        };
+        signature.params.push(slots.ok_or_else(overflow)?);
     }
+    // The further arguments lie in the caller's frame, and their address is one more.
+    if header.is_variadic {
+        let (bank, location) = arguments.next(false).ok_or_else(overflow)?;
+        signature.implicit.push(Implicit {
+            name: "va-buffer",
+            width: 32,
+            bank,
+            location,
+            uniform: false,
+        });
+    }
+    signature.stack_bytes = arguments.stack.unwrap_or(0);
     Ok(signature)
 }
 
-/// The bytes of each lane's stack that the arguments take.
-pub fn stack_argument_bytes(signature: &Signature) -> u32 {
-    let slots = signature.params.iter().flatten();
-    let in_memory = slots.filter(|slot| matches!(slot.location, Location::Memory(_)));
-    4 * in_memory.count() as u32
+fn checked_role(job: Job) -> Result<Role> {
+    let unsupported = |construct: String| Fault::unsupported(job.global.span, construct);
+    let convention = &job.function.convention;
+    let role = Role::named(convention)
+        .ok_or_else(|| unsupported(format!("the calling convention {}", convention.name())))?;
+    if role.is_shader() && System::of(job.target) == System::Hsa {
+        return Err(
+            unsupported("a shader for amdhsa".into()).with_help("use the triple amdgcn-amd-mesa3d")
+        );
+    }
+    let has = |feature: &str| job.isa.has(feature);
+    let lacks_wave = match has("wavefrontsize64") {
+        true => has("gfx1250") || has("wavefrontsize32"),
+        false => has("gfx9"),
+    };
+    if lacks_wave {
+        return Err(unsupported(format!("this wave size on {}", job.target.cpu)));
+    }
+    Survey::of(job.target)
+        .local
+        .check(job.isa, job.module, job.id, role)?;
+    Ok(role)
+}
+
+pub fn signature(job: Job) -> Result<Signature> {
+    let (role, function) = (checked_role(job)?, job.function);
+    let mut signature = match role {
+        Role::Kernel if function.result != Type::Void || function.variadic => {
+            return Err(Fault::malformed(
+                job.global.span,
+                "a kernel has no result and no further arguments",
+            ));
+        }
+        Role::Kernel => Signature {
+            params: Segment::new(job.target, job.module, function, Launch::of(job).has_hidden)
+                .slots(job)?,
+            ..Signature::default()
+        },
+        _ => lay_out(
+            job,
+            Header {
+                is_shader: role.is_shader(),
+                accepted: Inputs::accepted(&function.attributes),
+                params: function
+                    .params
+                    .iter()
+                    .map(|param| (&param.ty, param.attributes.clone()))
+                    .collect(),
+                result: (&function.result, &function.result_attributes),
+                is_variadic: function.variadic,
+                span: job.global.span,
+            },
+        )?,
+    };
+    signature.implicit.extend(inputs::received(job));
+    Ok(signature)
+}
+
+pub fn call_signature(job: Job, prototype: &Prototype) -> Result<Signature> {
+    let Prototype { call, span, .. } = prototype;
+    let (accepted, named) = survey::accepted_by(job.module, call);
+    let callee = named.and_then(|id| match &job.module.globals[id].kind {
+        GlobalKind::Function(function) => Some(function),
+        _ => None,
+    });
+    let mut conventions = callee
+        .map(|callee| &callee.convention)
+        .into_iter()
+        .chain([&call.convention]);
+    if let Some(other) =
+        conventions.find(|convention| Role::named(convention) != Some(Role::Callable))
+    {
+        return Err(Fault::unsupported(
+            *span,
+            format!("a call with the convention {}", other.name()),
+        ));
+    }
+    if Role::of(job.function).is_shader() {
+        return Err(Fault::unsupported(*span, "a call from a shader"));
+    }
+    // An attribute counts whether the call or the callee carries it.
+    let attributes = |index: usize| {
+        let declared = callee
+            .and_then(|callee| callee.params.get(index))
+            .map(|param| &param.attributes);
+        let lists = call
+            .argument_attributes
+            .get(index)
+            .into_iter()
+            .chain(declared);
+        Attributes(lists.flat_map(|list| list.0.clone()).collect())
+    };
+    let fixed = prototype
+        .arguments
+        .iter()
+        .take(call.fixed_arguments.unwrap_or(usize::MAX));
+    let mut signature = lay_out(
+        job,
+        Header {
+            is_shader: false,
+            accepted,
+            params: fixed
+                .enumerate()
+                .map(|(index, ty)| (ty, attributes(index)))
+                .collect(),
+            result: (&prototype.result, &call.result_attributes),
+            is_variadic: call.fixed_arguments.is_some(),
+            span: *span,
+        },
+    )?;
+    signature.implicit.extend(inputs::for_callee(
+        job,
+        Survey::of(job.target).needed_by(job.module, call),
+    ));
+    Ok(signature)
 }

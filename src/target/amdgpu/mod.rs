@@ -1,19 +1,26 @@
-//! AMDGPU: callable functions and pixel shaders without control flow.
+//! AMDGPU: kernels, shaders and callable functions.
 
 mod abi;
+mod access;
+mod budget;
 mod cpu;
 mod dual;
 mod emit;
 mod flow;
 mod function;
 mod hazards;
+mod inputs;
 mod line;
 mod module;
 mod registers;
-mod shader;
+mod role;
+mod segment;
+mod shape;
+mod shell;
 mod shorten;
 mod spell;
 mod stack;
+mod survey;
 mod vcc;
 mod waits;
 
@@ -21,11 +28,13 @@ use std::sync::OnceLock;
 
 use super::{Backend, Family, Job, Order, Target, source};
 use crate::error::Result;
-use crate::ir::{self, Convention};
+use crate::ir;
 use crate::isa::Features;
 use crate::isa::abi::Signature;
+use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::machine::{self, RegisterFile};
 use crate::prepare::Program;
+use role::Role;
 
 pub static FAMILY: Family = Family {
     name: "amdgpu",
@@ -49,6 +58,11 @@ pub static FAMILY: Family = Family {
         source!("amdgpu/divide.rules"),
         source!("amdgpu/fp8.rules"),
         source!("amdgpu/memory.rules"),
+        source!("amdgpu/atomics.rules"),
+        source!("amdgpu/buffers.rules"),
+        source!("amdgpu/system.rules"),
+        source!("amdgpu/lanes.rules"),
+        source!("amdgpu/math.rules"),
         source!("amdgpu/flow.rules"),
     ],
     costs: source!("amdgpu/costs.toml"),
@@ -68,6 +82,10 @@ impl Backend for Emitter {
         if !features.has("gfx11-insts") {
             features.set("real-true16", false);
         }
+        let has_no_clusters = function.attributes.text("amdgpu-cluster-dims") == Some("0,0,0");
+        if has_no_clusters {
+            features.set("clusters", false);
+        }
         // gfx12 has neither mode bit.
         if features.has("gfx12-insts") {
             return;
@@ -76,21 +94,43 @@ impl Backend for Emitter {
             let written = function.attributes.text(name);
             written.map_or(default, |value| value == "true")
         };
-        let ieee = mode("amdgpu-ieee", function.convention != Convention::AmdgpuPs);
+        let ieee = mode("amdgpu-ieee", !Role::of(function).is_shader());
         features.set("quiets", ieee);
         features.set("ieee-min", ieee);
         features.set("dx10-clamp", mode("amdgpu-dx10-clamp", true));
+    }
+
+    fn survey(&self, target: &Target, module: &ir::Module) -> Result<super::Survey> {
+        Ok(Box::new(survey::Survey::new(target, module)?))
     }
 
     fn signature(&self, job: Job) -> Result<Signature> {
         abi::signature(job)
     }
 
+    fn call_signature(&self, job: Job, prototype: &Prototype) -> Result<Signature> {
+        abi::call_signature(job, prototype)
+    }
+
+    fn has_atomic(&self, job: Job, atomic: Atomic) -> bool {
+        access::has_atomic(job, atomic)
+    }
+
+    fn constraint(&self, job: Job, code: &str, width: u32) -> Option<Constraint> {
+        shell::constraint(job, code, width)
+    }
+
+    fn clobbered(&self, job: Job, register: &str) -> Vec<u16> {
+        shell::clobbered(job, register)
+    }
+
     fn shape(&self, job: Job, program: &mut Program) -> Result<()> {
+        shape::spell_out_inputs(job, program)?;
         flow::shape(job, program)
     }
 
     fn lower(&self, job: Job, code: &mut machine::Function) -> Result<()> {
+        access::supply_zeros(job, code);
         flow::lower(job, code)
     }
 

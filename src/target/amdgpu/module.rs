@@ -1,60 +1,140 @@
-//! The whole file: what names the target to its loader, the functions, and the variables.
+//! The whole file: the functions, the variables, and what tells a loader how to start each entry point.
 
+mod descriptor;
+mod hidden;
+mod metadata;
+mod pal;
+mod settings;
+
+use super::budget::GroupSize;
 use super::cpu::{Cpu, Generation};
+use super::inputs::Launch;
+use super::role::{Role, System};
+use super::segment::{Segment, code_object_version};
+use super::survey::{Report, Survey, Usage};
 use crate::error::Result;
-use crate::ir::{Metadata, Module, Operand, Value};
+use crate::ir::{Function, Global, GlobalId, Module};
 use crate::target::{Target, elf};
 
-const DEFAULT_CODE_OBJECT_VERSION: u128 = 6;
-
-pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<String> {
-    let (code, data) = (
-        functions.concat(),
-        elf::data::print(&target.layout, module)?,
-    );
-    let system = super::system(target);
-    let id = format!("amdgcn-amd-{system}--{}", target.cpu);
-    Ok(match system {
-        "amdhsa" => {
-            let version = code_object_version(module).unwrap_or(DEFAULT_CODE_OBJECT_VERSION);
-            let metadata_version = if version == 4 { 1 } else { 2 };
-            let padding = prefetch_padding(Cpu::new(&target.features));
-            format!(
-                "\t.amdgcn_target \"{id}\"\n\t.amdhsa_code_object_version {version}\n\
-                 {code}{padding}{data}\
-                 \t.amdgpu_metadata\n---\namdhsa.kernels: []\namdhsa.target: {id}\n\
-                 amdhsa.version: [1, {metadata_version}]\n...\n\t.end_amdgpu_metadata\n"
-            )
-        }
-        "mesa3d" | "amdpal" => format!("{code}{data}\t.amd_amdgpu_isa \"{id}\"\n"),
-        _ => code + &data,
-    })
+/// A kernel or a shader, once every function is printed.
+struct Entry<'a> {
+    target: &'a Target,
+    module: &'a Module,
+    cpu: Cpu,
+    id: GlobalId,
+    global: &'a Global,
+    function: &'a Function,
+    role: Role,
+    report: &'a Report,
+    /// With its callees.
+    usage: Usage,
+    text: &'a str,
 }
 
-/// Objects link only with those of the same version. The module's flag holds a hundred times it.
-fn code_object_version(module: &Module) -> Option<u128> {
-    let mut lists = module.named_metadata.iter();
-    let (_, flags) = lists.find(|(name, _)| name == "llvm.module.flags")?;
-    let version = |flag: &Metadata| {
-        let Metadata::Tuple(fields) = module.resolve(flag) else {
-            return None;
+impl Entry<'_> {
+    fn launch(&self) -> Launch {
+        let sizes = GroupSize::of(self.module, self.function);
+        Launch::new(
+            self.target,
+            self.function,
+            sizes,
+            Survey::of(self.target).needs(self.id),
+        )
+    }
+
+    fn segment(&self) -> Segment {
+        Segment::new(
+            self.target,
+            self.module,
+            self.function,
+            self.launch().has_hidden,
+        )
+    }
+
+    fn local_bytes(&self) -> u32 {
+        Survey::of(self.target).local.size(self.id)
+    }
+
+    fn has_stack(&self) -> bool {
+        self.usage.stack_bytes > 0 || self.usage.has_dynamic_stack
+    }
+
+    /// gfx9 allocates `vcc`, the XNACK mask and the scratch base along with a program's scalar registers.
+    fn scalar_count(&self) -> u32 {
+        let extra = match self.cpu.generation {
+            Generation::Gfx9 => 6,
+            _ => 2 * u32::from(self.usage.uses_vcc),
         };
-        match fields.as_slice() {
-            [
-                _,
-                Metadata::Text(name),
-                Metadata::Value(Operand {
-                    value: Value::Bits(number),
-                    ..
-                }),
-            ] if name == "amdhsa_code_object_version" => Some(number / 100),
-            _ => None,
+        u32::from(self.usage.scalars) + extra
+    }
+
+    /// The hardware's mode for the subnormals of `f32` or of `f16-f64`.
+    fn subnormal_mode(&self, formats: &str) -> u32 {
+        if self.report.features.has(&format!("flush-{formats}")) {
+            0
+        } else {
+            3
         }
-    };
-    flags
+    }
+}
+
+pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<String> {
+    let (survey, cpu, system) = (
+        Survey::of(target),
+        Cpu::new(&target.features),
+        System::of(target),
+    );
+    let printed = module
+        .globals
         .iter()
-        .find_map(version)
-        .filter(|version| (4..=6).contains(version))
+        .filter_map(|(id, global)| Some((id, global, global.definition()?, survey.report(id)?)));
+    let (mut code, mut entries) = (String::new(), Vec::new());
+    for ((id, global, function, report), text) in printed.zip(functions) {
+        let role = Role::of(function);
+        if role == Role::Callable {
+            code += text;
+            continue;
+        }
+        let entry = Entry {
+            target,
+            module,
+            cpu,
+            id,
+            global,
+            function,
+            role,
+            report,
+            usage: survey.total(id),
+            text,
+        };
+        code += &match system {
+            System::Hsa => format!("{text}{}", descriptor::directives(&entry)),
+            System::Pal => text.clone(),
+            System::Mesa if role == Role::Kernel => {
+                settings::section(&entry) + &descriptor::with_header(&entry)
+            }
+            System::Mesa | System::Bare => settings::section(&entry) + text,
+        };
+        entries.push(entry);
+    }
+    let data = elf::data::print(&target.layout, module)?;
+    let id = format!("amdgcn-amd-{}--{}", super::system(target), target.cpu);
+    Ok(match system {
+        System::Hsa => {
+            let (version, padding) = (code_object_version(module), prefetch_padding(cpu));
+            let metadata = metadata::print(module, &id, &entries);
+            format!(
+                "\t.amdgcn_target \"{id}\"\n\t.amdhsa_code_object_version {version}\n{code}{padding}{data}{metadata}"
+            )
+        }
+        System::Pal => format!(
+            "{code}{}{data}\t.amd_amdgpu_isa \"{id}\"\n{}",
+            prefetch_padding(cpu),
+            pal::print(module, &entries)?
+        ),
+        System::Mesa => format!("{code}{data}\t.amd_amdgpu_isa \"{id}\"\n"),
+        System::Bare => code + &data,
+    })
 }
 
 /// Instructions are fetched some cache lines ahead, so those lines must exist.
