@@ -103,7 +103,9 @@ pub fn pair_up(lines: Vec<Line>, cpu: Cpu) -> Vec<Line> {
     if cpu.generation < Generation::Gfx11 || cpu.lanes != 32 {
         return lines;
     }
-    let is_candidate = |line: &Line| fits_second_half(line, cpu) && has_short_encoding(line);
+    let is_candidate = |line: &Line| {
+        line.unit == Unit::Vector && fits_second_half(line, cpu) && has_short_encoding(line)
+    };
     let mut done: Vec<Line> = Vec::with_capacity(lines.len());
     for line in lines {
         // Only vector instructions are passed: a scalar one may set a mode, and a load would stall the pair.

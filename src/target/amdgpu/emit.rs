@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::cpu::Cpu;
-use super::line::{Line, Units};
+use super::line::{EXEC, Line, Units};
 use super::registers::{self, FIRST_VECTOR};
 use crate::error::{Fault, Result};
 use crate::ir::{GlobalId, Linkage, Visibility};
@@ -48,14 +48,12 @@ impl Emitter<'_> {
                     .map(|(store, from)| format!("{store} off, {from}, s32 offset:{offset}"))
                     .collect()
             }
-            Kind::Entry | Kind::Return | Kind::Unreachable => Vec::new(),
-            Kind::Call(_)
-            | Kind::Asm(_)
-            | Kind::WriteLane(_)
-            | Kind::ReadLane(_)
-            | Kind::Jump(_)
-            | Kind::Branch(..) => {
-                return Err(Fault::unsupported(self.job.global.span, "control flow"));
+            Kind::WriteLane(lane) | Kind::ReadLane(lane) => vec![lane_move(inst, lane)],
+            Kind::Entry | Kind::Return | Kind::Unreachable | Kind::Jump(_) | Kind::Branch(..) => {
+                Vec::new()
+            }
+            Kind::Call(_) | Kind::Asm(_) => {
+                return Err(Fault::unsupported(self.job.global.span, "a call"));
             }
         };
         Ok(texts.iter().map(|text| Line::parse(text)).collect())
@@ -127,19 +125,25 @@ impl Emitter<'_> {
             (_, true) if self.is_mask(to) => {
                 return vec![format!("v_cmp_ne_u32 {target}, 0, {source}")];
             }
+            _ if self.is_mask(to) => {
+                return vec![format!("s_mov_b{} {target}, {source}", self.cpu.lanes)];
+            }
             (true, _) => "v_mov",
             (false, true) => "v_readfirstlane",
             (false, false) => "s_mov",
         };
-        let count = self.unit_count(to);
         let moves_pairs = mover == "s_mov" || (mover == "v_mov" && self.cpu.has_move64);
-        if count == 2 && moves_pairs && (to.unit() | from.unit()).is_multiple_of(2) {
-            return vec![format!("{mover}_b64 {target}, {source}")];
-        }
-        let name = |reg: Reg, unit: u16| registers::name(reg.unit() + unit, 1);
-        (0..count)
-            .map(|unit| format!("{mover}_b32 {}, {}", name(to, unit), name(from, unit)))
-            .collect()
+        let is_aligned = (to.unit() | from.unit()).is_multiple_of(2);
+        let (count, step) = (
+            self.unit_count(to),
+            1 + u16::from(moves_pairs && is_aligned),
+        );
+        let piece = |first: u16| {
+            let size = step.min(count - first);
+            let [to, from] = [to, from].map(|reg| registers::name(reg.unit() + first, size));
+            format!("{mover}_b{} {to}, {from}", 32 * size)
+        };
+        (0..count).step_by(step.into()).map(piece).collect()
     }
 
     fn offset(&self, place: Place) -> u32 {
@@ -152,19 +156,22 @@ impl Emitter<'_> {
         }
     }
 
-    fn is_mask(&self, reg: Reg) -> bool {
+    pub fn is_mask(&self, reg: Reg) -> bool {
         reg.bank == self.job.isa.home(1)
     }
 
-    fn unit_count(&self, reg: Reg) -> u16 {
+    pub fn unit_count(&self, reg: Reg) -> u16 {
         match self.is_mask(reg) {
             true => self.cpu.mask_units(),
             false => reg.width.div_ceil(32) as u16,
         }
     }
 
-    fn register(&self, reg: Reg) -> String {
-        registers::name(reg.unit(), self.unit_count(reg))
+    pub fn register(&self, reg: Reg) -> String {
+        match reg.unit() {
+            EXEC => "exec".into(),
+            unit => registers::name(unit, self.unit_count(reg)),
+        }
     }
 
     /// The parts are listed in `rewrites/amdgpu/operands.rules`.
@@ -193,6 +200,16 @@ impl Emitter<'_> {
             }
         }
     }
+}
+
+/// A scalar's way to the lane of a vector register where it is spilled, or back.
+fn lane_move(inst: &Inst, lane: u8) -> String {
+    let (to, is_write) = (inst.defs[0], matches!(inst.kind, Kind::WriteLane(_)));
+    let from = inst.uses().find(|from| from.bank != to.bank);
+    let from = from.expect("a lane is moved between two banks");
+    let [to, from] = [to, from].map(|reg| registers::name(reg.unit(), 1));
+    let direction = if is_write { "write" } else { "read" };
+    format!("v_{direction}lane_b32 {to}, {from}, {lane}")
 }
 
 fn inline_integer(bits: u64, width: u32) -> Option<String> {

@@ -1,10 +1,14 @@
 //! Runs the last passes over one function, and prints it.
 
+mod delay;
+mod islands;
+mod layout;
+
 use cranelift_entity::EntityRef;
 
 use super::cpu::{Cpu, Generation};
 use super::emit::{Emitter, SYMBOL_MARK};
-use super::line::Line;
+use super::line::{Line, Unit};
 use super::{abi, dual, hazards, shader, shorten, spell, stack, vcc, waits};
 use crate::error::{Fault, Result};
 use crate::ir::GlobalId;
@@ -40,8 +44,12 @@ pub fn print(
     let exit = exit.or(signature.result.is_empty().then_some("s_endpgm"));
     lines.splice(..0, entry.iter().map(|text| Line::parse(text)));
     lines.extend(exit.map(Line::parse));
-    let lines = waits::insert(lines, cpu, exit.is_none());
-    let mut lines = hazards::separate(lines, cpu);
+    let lines = islands::insert(lines, &label_prefix(job), job.global.span)?;
+    let lines = waits::insert(lines, cpu, !is_shader);
+    let mut lines = hazards::separate(lines, &job.isa.features, !is_shader);
+    if cpu.generation >= Generation::Gfx11 {
+        lines = delay::insert(lines);
+    }
     name_symbols(job, &mut lines);
 
     let (mut text, least_align) = match is_shader {
@@ -55,7 +63,7 @@ pub fn print(
     text += &symbol::section(job.global, ".text", "ax", "progbits")?;
     text += &symbol::definition(job.global, "function", align)?;
     for line in &lines {
-        text.push('\t');
+        text.extend((line.unit != Unit::Label).then_some('\t'));
         spell::write(line, cpu, &mut text);
         text.push('\n');
     }
@@ -63,11 +71,15 @@ pub fn print(
     Ok(text + &format!("\t.size {name}, .-{name}\n\n"))
 }
 
+fn label_prefix(job: Job) -> String {
+    format!("{}{}_", symbol::LABEL_PREFIX, job.id.index())
+}
+
 fn body(
     job: Job,
     cpu: Cpu,
     signature: &Signature,
-    code: machine::Function,
+    mut code: machine::Function,
     order: Order,
 ) -> Result<Vec<Line>> {
     let frame_start = frame_start(job, signature, code.frame)?;
@@ -76,18 +88,11 @@ fn body(
         cpu,
         frame_start,
     };
-    let mut insts: Vec<_> = code
-        .blocks
-        .into_iter()
-        .flat_map(|block| block.insts)
-        .collect();
+    let live = vcc::Live::new(&code, |reg| emitter.unit_count(reg));
     if order == Order::Final {
-        vcc::promote(&mut insts, job.isa.home(1));
+        vcc::promote(&mut code, &live, job.isa.home(1), cpu.mask_units());
     }
-    let mut lines = Vec::with_capacity(insts.len());
-    for inst in &insts {
-        lines.extend(emitter.lines(inst)?);
-    }
+    let mut lines = layout::lines(&emitter, &code, &live, &label_prefix(job))?;
     if shader::is_shader(job) && (code.frame.size > 0 || lines.iter().any(stack::is_access)) {
         return Err(Fault::unsupported(
             job.global.span,
@@ -98,6 +103,7 @@ fn body(
         return Ok(stack::legalize(lines, cpu));
     }
     shorten::shorten(&mut lines);
+    let lines = shorten::narrow::join(lines, cpu);
     Ok(dual::pair_up(stack::legalize(lines, cpu), cpu))
 }
 

@@ -1,179 +1,267 @@
-//! Separates the instructions of straight-line code whose dependences the hardware does not interlock.
+//! Separates the instructions whose dependences the hardware does not interlock, on every path.
 
-use super::cpu::{Cpu, Generation};
-use super::line::{Line, Unit, Units, units};
+mod forwarding;
+mod table;
+#[cfg(test)]
+mod tests;
 
-pub fn separate(lines: Vec<Line>, cpu: Cpu) -> Vec<Line> {
-    let mut done = Vec::with_capacity(lines.len());
-    let mut scalars = ScalarWrites::default();
-    for line in lines {
-        let fix = match cpu.generation {
-            Generation::Gfx9 => wait_states(&done, &line),
-            Generation::Gfx10 => scalar_write_after_access(&done, &line),
-            Generation::Gfx11 => use_of_transcendental(&done, &line),
-            Generation::Gfx12 => scalars.read(&line),
-            Generation::Gfx1250 => overlap_with_transcendental(&done, &line),
+use smallvec::{SmallVec, smallvec};
+
+use super::cpu::Generation;
+use super::line::{Line, Tracker, Unit, Units, track};
+use crate::isa::Features;
+use forwarding::Forwarding;
+
+/// The most slots that one `s_nop` fills.
+const LONGEST_NOP: usize = 8;
+
+/// A line that leaves some registers at risk, and a later one that touches them too soon.
+struct Hazard {
+    name: &'static str,
+    pattern: Pattern,
+    fix: Fix,
+}
+
+enum Pattern {
+    Pair(Pair),
+    /// A run of these accesses is replayed as a whole after a page fault, so none may overwrite what
+    /// one of them reads, and no store may follow a load.
+    Clause(fn(&Line) -> bool),
+    PartialForwarding,
+}
+
+struct Pair {
+    /// Only the registers that it has marked come to be at risk.
+    primer: Option<Primer>,
+    cause: fn(&Line) -> Units,
+    victim: fn(&Line) -> Units,
+    window: Window,
+    /// The registers that a line makes safe, given those that are primed.
+    ends: fn(&Line, Units) -> Units,
+}
+
+struct Primer {
+    marks: fn(&Line) -> Units,
+    clears: fn(&Line) -> Units,
+    /// Other functions may have marked any register.
+    crosses_calls: bool,
+}
+
+/// What must issue between the two lines.
+#[derive(Clone, Copy)]
+enum Window {
+    Slots(usize),
+    /// So many vector instructions, or two transcendental ones.
+    Vectors(usize),
+    /// No distance is enough.
+    Open,
+}
+
+#[derive(Clone, Copy)]
+enum Fix {
+    Nops,
+    /// Waits until this counter of the arithmetic units is zero.
+    Counter(&'static str),
+    Line(&'static str),
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct State {
+    /// The registers at risk, by how much of the window has passed. For a clause, what it reads.
+    risks: SmallVec<[Units; 1]>,
+    /// For a clause, what it writes.
+    primed: Units,
+    /// The registers at risk since before the last transcendental instruction.
+    fading: Units,
+    forwarding: Forwarding,
+}
+
+impl State {
+    fn new(hazard: &Hazard, is_callable: bool) -> Self {
+        let (length, is_primed) = match &hazard.pattern {
+            Pattern::Pair(pair) => (
+                match pair.window {
+                    Window::Slots(length) | Window::Vectors(length) => length,
+                    Window::Open => 1,
+                },
+                (pair.primer.as_ref()).is_none_or(|primer| primer.crosses_calls && is_callable),
+            ),
+            Pattern::Clause(_) | Pattern::PartialForwarding => (1, false),
         };
-        let is_wide_gfx11 = cpu.generation == Generation::Gfx11 && cpu.lanes == 64;
-        let after = is_wide_gfx11
-            .then(|| scalars.write_after_mask(&line))
-            .flatten();
-        done.extend(fix.as_deref().map(Line::parse));
-        done.push(line);
-        done.extend(after.as_deref().map(Line::parse));
-    }
-    done
-}
-
-/// On gfx9, the instructions that must issue between a vector instruction and a later one.
-fn distance_needed(earlier: &Line, later: &Line) -> usize {
-    let reads_scalar = earlier.writes.scalars().meets(later.reads);
-    let reads_vector = earlier.writes.vectors().meets(later.reads);
-    let writes_part = earlier.modifiers.iter().any(|modifier| {
-        modifier.starts_with("dst_sel:WORD")
-            || (modifier.starts_with("op_sel:") && earlier.mnemonic.starts_with("v_cvt"))
-    });
-    let is_forwarded_late = later.mnemonic == "v_readfirstlane_b32"
-        || (earlier.is_transcendental() && !later.is_transcendental());
-    match later.unit {
-        Unit::Memory | Unit::Flat if reads_scalar => 5,
-        Unit::Vector if reads_scalar && later.mnemonic.starts_with("v_div_fmas") => 4,
-        Unit::Vector if reads_scalar => 2,
-        Unit::Vector if reads_vector && is_forwarded_late => 1,
-        Unit::Vector if writes_part && earlier.writes.meets(later.reads | later.writes) => 1,
-        _ => 0,
-    }
-}
-
-/// After a page fault, a run of accesses is replayed as a whole. None may overwrite what one of them reads.
-fn breaks_replay(done: &[Line], line: &Line) -> bool {
-    let run = done
-        .iter()
-        .rev()
-        .take_while(|other| other.is_vector_memory());
-    let (reads, writes) = run.fold(
-        Default::default(),
-        |(reads, writes): (Units, Units), other| (reads | other.reads, writes | other.writes),
-    );
-    let is_store = line.writes.is_empty();
-    line.is_vector_memory()
-        && !writes.is_empty()
-        && (is_store || (writes | line.writes).meets(reads | line.reads))
-}
-
-fn wait_states(done: &[Line], line: &Line) -> Option<String> {
-    const LONGEST: usize = 5;
-    let mut missing = usize::from(line.is_vector_memory() && breaks_replay(done, line));
-    let mut distance = 0;
-    for earlier in done.iter().rev().take(LONGEST) {
-        if earlier.unit == Unit::Vector {
-            missing = missing.max(distance_needed(earlier, line).saturating_sub(distance));
+        Self {
+            risks: smallvec![Units::default(); length],
+            primed: Units::all().when(is_primed),
+            ..Self::default()
         }
-        let extra = (earlier.mnemonic == "s_nop").then(|| earlier.operands[0].parse().ok());
-        distance += 1 + extra.flatten().unwrap_or(0);
     }
-    Some(format!("s_nop {}", missing.checked_sub(1)?))
-}
 
-/// On gfx10 an access may still be reading a scalar register, until a vector instruction has issued.
-fn scalar_write_after_access(done: &[Line], line: &Line) -> Option<String> {
-    let settles = |other: &Line| other.unit == Unit::Vector || other.mnemonic == "s_waitcnt_depctr";
-    let mut recent = done.iter().rev().take_while(|other| !settles(other));
-    let is_scalar = matches!(line.unit, Unit::Scalar | Unit::ScalarMemory);
-    let is_hazard =
-        is_scalar && recent.any(|other| other.is_vector_memory() && other.reads.meets(line.writes));
-    is_hazard.then(|| "s_waitcnt_depctr depctr_vm_vsrc(0)".into())
-}
-
-const VECTOR_RESULTS: &str = "depctr_va_vdst(0)";
-
-/// On gfx11 a transcendental's result is not interlocked for the next six vector instructions.
-fn use_of_transcendental(done: &[Line], line: &Line) -> Option<String> {
-    let settles = |other: &Line| other.unit == Unit::Wait && other.operands == [VECTOR_RESULTS];
-    let recent = done.iter().rev().take_while(|other| !settles(other));
-    let mut recent = recent.filter(|other| other.unit == Unit::Vector).take(6);
-    let is_hazard = line.unit == Unit::Vector
-        && recent.any(|other| other.writes.meets(line.reads) && other.is_transcendental());
-    is_hazard.then(|| format!("s_waitcnt_depctr {VECTOR_RESULTS}"))
-}
-
-/// On gfx1250 the next vector instruction runs beside a transcendental.
-fn overlap_with_transcendental(done: &[Line], line: &Line) -> Option<String> {
-    if line.unit != Unit::Vector || line.is_transcendental() {
-        return None;
+    /// How much of the window is missing before the line.
+    fn shortfall(&self, hazard: &Hazard, line: &Line) -> usize {
+        match &hazard.pattern {
+            Pattern::Pair(_) if self.is_calm() => 0,
+            Pattern::Pair(pair) => {
+                let touched = (pair.victim)(line);
+                let passed = self.risks.iter().position(|risk| risk.meets(touched));
+                passed.map_or(0, |passed| self.risks.len() - passed)
+            }
+            Pattern::Clause(is_member) => {
+                let (reads, writes) = (self.risks[0] | line.reads, self.primed | line.writes);
+                let is_store = line.contains(&["_store", "_atomic"]);
+                let has_loads = is_member(line) && !self.primed.is_empty();
+                usize::from(has_loads && (is_store || reads.meets(writes)))
+            }
+            Pattern::PartialForwarding => self.forwarding.endangers(line).into(),
+        }
     }
-    let last = done.iter().rfind(|other| other.unit == Unit::Vector)?;
-    (last.is_transcendental() && last.conflicts_with(line)).then(|| "v_nop".into())
-}
 
-/// Writes to a scalar register that the vector unit has read may be seen late.
-#[derive(Default)]
-struct ScalarWrites {
-    by_scalar_unit: Units,
-    by_vector_unit: Units,
-    read_as_mask: Units,
-}
+    fn is_calm(&self) -> bool {
+        self.risks.iter().all(|risk| risk.is_empty())
+    }
 
-const SCALAR_RESULTS: &str = " depctr_sa_sdst(0)";
-const MASK_RESULTS: &str = " depctr_va_sdst(0)";
-const VCC_RESULTS: &str = " depctr_va_vcc(0)";
-
-impl ScalarWrites {
-    /// On gfx12, any register may have been read before the function began, and the caller sees no write.
-    fn read(&mut self, line: &Line) -> Option<String> {
-        let is_vector = line.unit == Unit::Vector;
-        if !is_vector && line.unit != Unit::Scalar {
-            return None;
-        }
-        let needs = |written: Units| match line.leaves_function() {
-            true => !written.is_empty(),
-            false => written.meets(line.reads),
-        };
-        let mut counters = String::new();
-        if needs(self.by_scalar_unit) {
-            counters += SCALAR_RESULTS;
-            self.by_scalar_unit = Units::default();
-        }
-        // The scalar unit does wait for the vector unit.
-        let masks = self.by_vector_unit.without(Units::vcc());
-        let vcc = self.by_vector_unit.without(masks);
-        for (written, counter) in [(masks, MASK_RESULTS), (vcc, VCC_RESULTS)] {
-            if needs(written) {
-                self.by_vector_unit = self.by_vector_unit.without(written);
-                if is_vector || line.leaves_function() {
-                    counters += counter;
+    fn pass(&mut self, hazard: &Hazard, line: &Line) {
+        match &hazard.pattern {
+            Pattern::Pair(pair) => {
+                if !self.is_calm() {
+                    self.age(pair, hazard.fix, line);
                 }
+                let Some(primer) = &pair.primer else {
+                    self.risks[0] |= (pair.cause)(line);
+                    return;
+                };
+                let after_call = Units::all().when(primer.crosses_calls && line.is_call());
+                self.primed |= (primer.marks)(line) | after_call;
+                self.risks[0] |= (pair.cause)(line) & self.primed;
+                self.primed = self
+                    .primed
+                    .without((primer.clears)(line).without((primer.marks)(line)));
+            }
+            Pattern::Clause(is_member) => {
+                self.risks[0] = (self.risks[0] | line.reads).when(is_member(line));
+                self.primed = (self.primed | line.writes).when(is_member(line));
+            }
+            Pattern::PartialForwarding => self.forwarding.pass(line),
+        }
+    }
+
+    fn age(&mut self, pair: &Pair, fix: Fix, line: &Line) {
+        let mut safe = (pair.ends)(line, self.primed);
+        if matches!(fix, Fix::Counter(counter) if awaits(line, counter)) {
+            safe = Units::all();
+        }
+        let steps = match pair.window {
+            Window::Slots(_) => slots(line),
+            Window::Vectors(_) => usize::from(line.unit == Unit::Vector),
+            Window::Open => 0,
+        };
+        for _ in 0..steps.min(self.risks.len()) {
+            self.risks.pop();
+            self.risks.insert(0, Units::default());
+        }
+        if matches!(pair.window, Window::Vectors(_)) && line.is_transcendental() {
+            safe |= self.fading;
+            self.fading = self.at_risk().without(safe).without(line.writes);
+        }
+        (self.risks.iter_mut()).for_each(|risk| *risk = risk.without(safe));
+        self.fading = self.fading & self.at_risk();
+    }
+
+    fn at_risk(&self) -> Units {
+        (self.risks.iter()).fold(Units::default(), |all, &risk| all | risk)
+    }
+
+    fn join(&mut self, other: &Self) {
+        let is_fresh = |state: &Self| state.at_risk().without(state.fading);
+        self.fading = (self.fading | other.fading).without(is_fresh(self) | is_fresh(other));
+        for (risk, &theirs) in self.risks.iter_mut().zip(&other.risks) {
+            *risk |= theirs;
+        }
+        self.primed |= other.primed;
+        self.forwarding.join(&other.forwarding);
+    }
+}
+
+fn slots(line: &Line) -> usize {
+    match line.unit {
+        Unit::Unknown => 0,
+        Unit::Wait if line.mnemonic == "s_nop" => line.operands[0].parse().unwrap_or(0) + 1,
+        _ => 1,
+    }
+}
+
+/// Whether the line waits until a counter of the arithmetic units is zero.
+fn awaits(line: &Line, counter: &str) -> bool {
+    let is_zero = |word: &str| {
+        let name = word.strip_prefix("depctr_");
+        name.and_then(|name| name.strip_suffix("(0)")) == Some(counter)
+    };
+    line.unit == Unit::Wait && line.words().any(is_zero)
+}
+
+#[derive(Clone)]
+struct Separator<'a> {
+    generation: Generation,
+    hazards: &'a [&'static Hazard],
+    states: Vec<State>,
+}
+
+impl<'a> Separator<'a> {
+    fn new(generation: Generation, hazards: &'a [&'static Hazard], is_callable: bool) -> Self {
+        let states = hazards.iter().map(|hazard| State::new(hazard, is_callable));
+        Self {
+            generation,
+            hazards,
+            states: states.collect(),
+        }
+    }
+
+    fn pass(&mut self, line: &Line) {
+        for (hazard, state) in self.hazards.iter().zip(&mut self.states) {
+            state.pass(hazard, line);
+        }
+    }
+}
+
+impl Tracker for Separator<'_> {
+    fn join(&mut self, other: &Self) -> bool {
+        let earlier = self.states.clone();
+        let pairs = self.states.iter_mut().zip(&other.states);
+        pairs.for_each(|(state, other)| state.join(other));
+        self.states != earlier
+    }
+
+    fn step(&mut self, line: &Line, before: &mut Vec<Line>) {
+        let (mut nops, mut counters) = (0, String::new());
+        for (hazard, state) in self.hazards.iter().zip(&self.states) {
+            let shortfall = state.shortfall(hazard, line);
+            if shortfall == 0 {
+                continue;
+            }
+            tracing::trace!(hazard = hazard.name, line = line.mnemonic);
+            match hazard.fix {
+                Fix::Nops => nops = nops.max(shortfall.min(LONGEST_NOP)),
+                Fix::Counter(name) if counters.contains(name) => {}
+                Fix::Counter(name) => counters += &format!(" depctr_{name}(0)"),
+                Fix::Line(text) if before.iter().any(|own| text.starts_with(&own.mnemonic)) => {}
+                Fix::Line(text) => before.push(Line::parse(text)),
             }
         }
-        match is_vector {
-            true => self.by_vector_unit |= line.writes.scalars(),
-            false => self.by_scalar_unit |= line.writes,
+        if !counters.is_empty() {
+            let is_new = self.generation >= Generation::Gfx12;
+            let mnemonic = if is_new {
+                "s_wait_alu"
+            } else {
+                "s_waitcnt_depctr"
+            };
+            before.push(Line::parse(&format!("{mnemonic}{counters}")));
         }
-        (!counters.is_empty()).then(|| format!("s_wait_alu{counters}"))
-    }
-
-    /// On gfx11 in a wave of 64, the first write after a read as a lane mask must be waited for.
-    fn write_after_mask(&mut self, line: &Line) -> Option<String> {
-        let is_hazard = line.writes.meets(self.read_as_mask);
-        let counter = match line.unit {
-            Unit::Scalar => SCALAR_RESULTS,
-            Unit::Vector if line.writes.meets(Units::vcc()) => VCC_RESULTS,
-            Unit::Vector => MASK_RESULTS,
-            _ => return None,
-        };
-        self.read_as_mask = self.read_as_mask.without(line.writes) | mask_read_by(line);
-        is_hazard.then(|| format!("s_waitcnt_depctr{counter}"))
+        if nops > 0 {
+            before.push(Line::parse(&format!("s_nop {}", nops - 1)));
+        }
+        before.iter().chain([line]).for_each(|line| self.pass(line));
     }
 }
 
-fn mask_read_by(line: &Line) -> Units {
-    let name = &line.mnemonic;
-    if name.starts_with("v_div_fmas") {
-        return Units::vcc();
-    }
-    let takes_mask = name.starts_with("v_cndmask") || name.contains("_co_ci_");
-    let mask = line.operands.last().filter(|_| takes_mask);
-    mask.and_then(|mask| units(mask))
-        .map(Units::of)
-        .unwrap_or_default()
+pub fn separate(lines: Vec<Line>, features: &Features, is_callable: bool) -> Vec<Line> {
+    let (generation, hazards) = table::of(features);
+    track(&lines, &Separator::new(generation, &hazards, is_callable)).apply(lines)
 }

@@ -1,6 +1,8 @@
 //! Rewrites lines so that the assembler can give them four bytes in place of eight.
 
-use super::line::{Line, Units, has_sign_modifier, is_vector};
+pub mod narrow;
+
+use super::line::{Line, Unit, Units, has_sign_modifier, is_vector};
 
 /// Each instruction is the other with its sources swapped.
 const MIRRORS: [(&str, &str); 5] = [
@@ -56,11 +58,11 @@ pub fn has_short_encoding(line: &Line) -> bool {
 }
 
 fn is_select(line: &Line) -> bool {
-    line.mnemonic == "v_cndmask_b32"
+    line.unit == Unit::Vector && line.mnemonic == "v_cndmask_b32"
 }
 
 fn reorder_operands(line: &mut Line) {
-    if has_modifiers(line) {
+    if line.unit != Unit::Vector || has_modifiers(line) {
         return;
     }
     if line.mnemonic == "v_fma_f32" && line.operands[0] == line.operands[3] {
@@ -120,13 +122,13 @@ fn invert_compare(compare: &mut Line, later: &mut [Line]) {
     }
 }
 
-/// `lines` is a whole function, so `vcc` is dead at its end.
+/// `vcc` is dead at each label, and at the end.
 pub fn shorten(lines: &mut [Line]) {
     for index in 0..lines.len() {
         let (done, later) = lines.split_at_mut(index + 1);
         let line = &mut done[index];
         reorder_operands(line);
-        if line.mnemonic.starts_with("v_cmp_") && line.operands[0] == "vcc" {
+        if line.starts_with(&["v_cmp_"]) && line.operands[0] == "vcc" {
             invert_compare(line, later);
         }
     }

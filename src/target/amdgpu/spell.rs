@@ -20,6 +20,7 @@ const BEFORE_GFX11: Renames = &[
     ("v_ctz_i32_b32", "v_ffbl_b32"),
     ("s_clz_i32_u32", "s_flbit_i32_b32"),
     ("s_ctz_i32_b32", "s_ff1_i32_b32"),
+    ("_not0_", "n1_"),
     ("_not1_", "n2_"),
     ("ds_load_", "ds_read_"),
     ("ds_store_", "ds_write_"),
@@ -57,11 +58,13 @@ const FROM_GFX12: Renames = &[
 const GFX1250: Renames = &[
     ("s_getpc_b64", "s_get_pc_i64"),
     ("s_setpc_b64", "s_set_pc_i64"),
+    ("s_swappc_b64", "s_swap_pc_i64"),
 ];
 
 fn mnemonic(line: &Line, generation: Generation) -> Cow<'_, str> {
     let is_sized = line.is_vector_memory() || line.unit == Unit::ScalarMemory;
     let tables: &[Renames] = match generation {
+        _ if matches!(line.unit, Unit::Label | Unit::Unknown) => &[],
         Generation::Gfx9 | Generation::Gfx10 if is_sized => &[SIZES_BEFORE_GFX11],
         Generation::Gfx9 => &[GFX9, BEFORE_GFX11],
         Generation::Gfx10 => &[BEFORE_GFX11],
@@ -81,8 +84,10 @@ pub fn write(line: &Line, cpu: Cpu, text: &mut String) {
     text.push_str(&mnemonic(line, cpu.generation));
     for (index, operand) in line.operands.iter().enumerate() {
         text.push_str(if index == 0 { " " } else { ", " });
-        let is_half_of_vcc = operand == "vcc" && cpu.lanes == 32;
-        text.push_str(if is_half_of_vcc { "vcc_lo" } else { operand });
+        text.push_str(operand);
+        if cpu.lanes == 32 && matches!(operand.as_str(), "vcc" | "exec") {
+            text.push_str("_lo");
+        }
     }
     for modifier in &line.modifiers {
         text.push(' ');
