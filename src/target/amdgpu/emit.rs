@@ -3,11 +3,11 @@
 use cranelift_entity::EntityRef;
 
 use super::cpu::Cpu;
-use super::line::{EXEC, Line, Units};
+use super::line::{Line, Units};
 use super::registers::{self, FIRST_VECTOR};
-use crate::error::{Fault, Result};
+use super::shell::Shell;
+use crate::error::Result;
 use crate::ir::{GlobalId, Linkage, Visibility};
-use crate::isa::abi::Place;
 use crate::machine::{self, Inst, Kind, Reg, Value};
 use crate::meaning::{Format, mask, sign_extend};
 use crate::target::Job;
@@ -18,80 +18,47 @@ pub const SYMBOL_MARK: char = '#';
 pub struct Emitter<'a> {
     pub job: Job<'a>,
     pub cpu: Cpu,
-    /// Where the frame starts, past the stack arguments.
-    pub frame_start: u32,
+    pub shell: &'a Shell<'a>,
 }
 
 impl Emitter<'_> {
+    /// A terminator has none: the layout and the epilogue stand for it.
     pub fn lines(&self, inst: &Inst) -> Result<Vec<Line>> {
-        let access = |direction: &str, reg: Reg| {
-            let size = 32 * self.unit_count(reg);
-            (format!("scratch_{direction}_b{size}"), self.register(reg))
-        };
+        let spell = |value: Value, part: &str| self.spell(value, part);
+        if let Some(lines) = self.shell.lines(inst, &spell)? {
+            return Ok(lines);
+        }
         let texts = match inst.kind {
-            Kind::Isa(_) => return self.instruction(inst),
+            Kind::Isa(_) => return Ok(self.instruction(inst)),
             Kind::Copy => inst
                 .uses()
                 .flat_map(|from| self.copy(inst.defs[0], from))
                 .collect(),
-            Kind::Read(place) => {
-                let (load, to) = access("load", inst.defs[0]);
-                vec![format!(
-                    "{load} {to}, off, s32 offset:{}",
-                    self.offset(place)
-                )]
-            }
-            Kind::Write(place) => {
-                let stores = inst.uses().map(|from| access("store", from));
-                let offset = self.offset(place);
-                stores
-                    .map(|(store, from)| format!("{store} off, {from}, s32 offset:{offset}"))
-                    .collect()
-            }
             Kind::WriteLane(lane) | Kind::ReadLane(lane) => vec![lane_move(inst, lane)],
-            Kind::Entry | Kind::Return | Kind::Unreachable | Kind::Jump(_) | Kind::Branch(..) => {
-                Vec::new()
-            }
-            Kind::Call(_) | Kind::Asm(_) => {
-                return Err(Fault::unsupported(self.job.global.span, "a call"));
-            }
+            _ => Vec::new(),
         };
         Ok(texts.iter().map(|text| Line::parse(text)).collect())
     }
 
-    fn instruction(&self, inst: &Inst) -> Result<Vec<Line>> {
+    fn instruction(&self, inst: &Inst) -> Vec<Line> {
         let texts = machine::render(inst, &|value, part| self.spell(value, part));
         let texts = texts.iter().filter(|text| !text.is_empty());
         let mut lines: Vec<Line> = texts.map(|text| Line::parse(text)).collect();
-        let instruction = inst.instruction().expect("the kind is Isa");
-        for (operand, spec) in inst.operands.iter().zip(&instruction.operands) {
-            match operand.value {
-                Value::Constant { bits: 1, .. } if &*spec.name == "volatile" => {
-                    lines.iter_mut().for_each(|line| line.volatile = true);
-                }
-                Value::Symbol(id) => lines.extend(self.finish_address(id, inst.defs[0])?),
-                _ => {}
-            }
+        if let [operand] = &inst.operands[..]
+            && matches!(operand.value, Value::Symbol(id) if self.is_in_offset_table(id))
+        {
+            let address = self.register(inst.defs[0]);
+            lines.push(Line::parse(&format!(
+                "s_load_b64 {address}, {address}, 0x0"
+            )));
         }
+        let instruction = inst.instruction().expect("the kind is Isa");
         if let [(name, ..)] = instruction.temps.as_slice()
             && &**name == "spare"
         {
             self.protect_high_operands(&mut lines, inst.defs[1]);
         }
-        Ok(lines)
-    }
-
-    fn finish_address(&self, id: GlobalId, address: Reg) -> Result<Option<Line>> {
-        if address.width != 64 {
-            let construct = "a variable in local memory, outside a kernel";
-            return Err(Fault::unsupported(
-                self.job.module.globals[id].span,
-                construct,
-            ));
-        }
-        let address = self.register(address);
-        let load = || Line::parse(&format!("s_load_b64 {address}, {address}, 0x0"));
-        Ok(self.is_in_offset_table(id).then(load))
+        lines
     }
 
     /// Whether the symbol may be in another object. The graphics loaders have no offset table.
@@ -146,16 +113,6 @@ impl Emitter<'_> {
         (0..count).step_by(step.into()).map(piece).collect()
     }
 
-    fn offset(&self, place: Place) -> u32 {
-        match place {
-            Place::Argument { offset } => offset,
-            Place::Frame { offset } => self.frame_start + offset,
-            _ => {
-                unreachable!("this convention has no named places, and no `byval`")
-            }
-        }
-    }
-
     pub fn is_mask(&self, reg: Reg) -> bool {
         reg.bank == self.job.isa.home(1)
     }
@@ -168,10 +125,7 @@ impl Emitter<'_> {
     }
 
     pub fn register(&self, reg: Reg) -> String {
-        match reg.unit() {
-            EXEC => "exec".into(),
-            unit => registers::name(unit, self.unit_count(reg)),
-        }
+        registers::name(reg.unit(), self.unit_count(reg))
     }
 
     /// The parts are listed in `rewrites/amdgpu/operands.rules`.
@@ -189,7 +143,7 @@ impl Emitter<'_> {
             (Value::Constant { bits, width }, "float") => number(bits, width),
             (Value::Constant { bits, width: 32 }, _) if is_inline_float(bits) => number(bits, 32),
             (Value::Constant { bits, width }, _) => integer(bits, width),
-            (Value::Frame(offset), _) => self.offset(Place::Frame { offset }).to_string(),
+            (Value::Frame(offset), _) => self.shell.spell_frame(offset, part),
             (Value::Symbol(id), _) => {
                 let through = if self.is_in_offset_table(id) {
                     "gotpcrel32"

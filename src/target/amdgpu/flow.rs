@@ -14,6 +14,7 @@ mod skip;
 mod start;
 mod uniformity;
 
+use cranelift_entity::EntitySet;
 use smallvec::smallvec;
 
 use crate::error::Result;
@@ -28,15 +29,25 @@ use plan::Plan;
 
 /// Orders the blocks, and settles what is uniform and which bank holds it.
 pub fn shape(job: Job, program: &mut Program) -> Result<()> {
+    let graph = arrange(program);
+    let plan = uniformity::settle(job.isa, program, &graph);
+    turn_tests(program, &plan);
+    Ok(())
+}
+
+/// The values that may differ between the lanes which use them. This adds and reorders blocks.
+pub fn divergent_values(job: Job, program: &mut Program) -> EntitySet<ValueId> {
+    let graph = arrange(program);
+    uniformity::divergent_values(job.isa, program, &graph)
+}
+
+fn arrange(program: &mut Program) -> Graph {
     if program.blocks.len() > 1 {
         loops::arrange(program);
     }
     let last = program.blocks.last();
     let returns = last.is_some_and(|block| matches!(block.exit, Exit::Return(_)));
-    let graph = Graph::new(program.successors(), returns);
-    let plan = uniformity::settle(job.isa, program, &graph);
-    turn_tests(program, &plan);
-    Ok(())
+    Graph::new(program.successors(), returns)
 }
 
 /// Makes the terminators the path of the wave, and keeps the path of a lane beside them.

@@ -8,9 +8,9 @@ mod paths;
 mod units;
 
 pub use paths::{Tracker, track};
-pub use units::{EXEC, M0, Units, units};
+pub use units::{Units, units};
 
-use super::registers::FIRST_VECTOR;
+use super::registers::{FIRST_VECTOR, M0};
 
 pub fn is_vector(operand: &str) -> bool {
     units(operand).is_some_and(|units| units.start >= FIRST_VECTOR)
@@ -131,7 +131,7 @@ impl Line {
 
     fn result_count(&self) -> usize {
         let gives_old_value =
-            |word: &str| matches!(word, "glc" | "sc0") || word.starts_with("th:TH_ATOMIC_R");
+            |word: &str| matches!(word, "glc" | "sc0") || word.ends_with("_RETURN");
         match self.unit {
             Unit::Vector if self.contains(&["_co_", "div_scale", "mad_u64", "mad_i64", "swap"]) => {
                 2

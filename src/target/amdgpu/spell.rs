@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::access;
 use super::cpu::{Cpu, Generation};
 use super::line::{Line, Unit};
 
@@ -22,19 +23,6 @@ const BEFORE_GFX11: Renames = &[
     ("s_ctz_i32_b32", "s_ff1_i32_b32"),
     ("_not0_", "n1_"),
     ("_not1_", "n2_"),
-    ("ds_load_", "ds_read_"),
-    ("ds_store_", "ds_write_"),
-];
-
-const SIZES_BEFORE_GFX11: Renames = &[
-    ("_u8", "_ubyte"),
-    ("_i8", "_sbyte"),
-    ("_u16", "_ushort"),
-    ("_i16", "_sshort"),
-    ("_b8", "_byte"),
-    ("_b16", "_short"),
-    ("_b32", "_dword"),
-    ("_b64", "_dwordx2"),
 ];
 
 const FROM_GFX12: Renames = &[
@@ -62,17 +50,19 @@ const GFX1250: Renames = &[
 ];
 
 fn mnemonic(line: &Line, generation: Generation) -> Cow<'_, str> {
-    let is_sized = line.is_vector_memory() || line.unit == Unit::ScalarMemory;
+    let name = line.mnemonic.as_str();
+    match line.unit {
+        Unit::Vector | Unit::Scalar => {}
+        Unit::Wait | Unit::Label | Unit::Unknown => return name.into(),
+        _ => return access::mnemonic(name, generation),
+    }
     let tables: &[Renames] = match generation {
-        _ if matches!(line.unit, Unit::Label | Unit::Unknown) => &[],
-        Generation::Gfx9 | Generation::Gfx10 if is_sized => &[SIZES_BEFORE_GFX11],
         Generation::Gfx9 => &[GFX9, BEFORE_GFX11],
         Generation::Gfx10 => &[BEFORE_GFX11],
         Generation::Gfx11 => &[],
         Generation::Gfx12 => &[FROM_GFX12],
         Generation::Gfx1250 => &[FROM_GFX12, GFX1250],
     };
-    let name = line.mnemonic.as_str();
     let mut renames = tables.iter().copied().flatten();
     match renames.find(|(part, _)| name.contains(part)) {
         Some((part, spelling)) => name.replacen(part, spelling, 1).into(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::line::EXEC;
+use super::super::registers::EXEC;
 use crate::isa::{Bank, Isa, Selectable};
 use crate::machine::{self, Inst, Kind, Operand, Reg, Value};
 

@@ -5,6 +5,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::super::access;
 use super::graph::Graph;
 use super::plan::Plan;
 use crate::isa::Isa;
@@ -59,9 +60,7 @@ struct Analysis<'a> {
 /// Marks the inputs and the branches of the program, and gives the plan that goes with the marks.
 pub fn settle<'a>(isa: &Isa, program: &mut Program, graph: &'a Graph) -> Plan<'a> {
     let mut analysis = Analysis::new(isa, program);
-    let plan = (0..)
-        .find_map(|sweep| analysis.sweep(graph, sweep >= MOST_SWEEPS))
-        .expect("the sweeps go on until one changes nothing");
+    let plan = analysis.solve(graph);
     analysis.find_vector_values();
     let Analysis {
         divergent, vector, ..
@@ -88,6 +87,12 @@ pub fn settle<'a>(isa: &Isa, program: &mut Program, graph: &'a Graph) -> Plan<'a
         program.blocks[index] = block;
     }
     plan
+}
+
+pub fn divergent_values(isa: &Isa, program: &Program, graph: &Graph) -> EntitySet<ValueId> {
+    let mut analysis = Analysis::new(isa, program);
+    analysis.solve(graph);
+    analysis.divergent
 }
 
 fn inputs(block: &Block) -> impl Iterator<Item = ValueId> {
@@ -156,13 +161,8 @@ fn spread(isa: &Isa, program: &Program, effect: &Effect, result: usize) -> Sprea
     }
 }
 
-/// The scalar unit reads whole words of memory that nothing writes.
 fn is_scalar_load(isa: &Isa, program: &Program, effect: &Effect) -> bool {
-    effect.op() == Some(Op::Load)
-        && effect.only_reads
-        && effect.align >= 4
-        && space(program, effect.args[0]) == Some(CONSTANT_SPACE)
-        && isa.instruction("s_load_b32").is_some()
+    access::has_scalar_form(isa, effect) && space(program, effect.args[0]) == Some(CONSTANT_SPACE)
 }
 
 fn space(program: &Program, operand: ValueId) -> Option<u64> {
@@ -265,6 +265,11 @@ impl<'a> Analysis<'a> {
 
     fn is_divergent(&self, block: &Block) -> bool {
         matches!(block.exit, Exit::Branch(test, _) if self.divergent.contains(test))
+    }
+
+    fn solve<'g>(&mut self, graph: &'g Graph) -> Plan<'g> {
+        let plan = (0..).find_map(|sweep| self.sweep(graph, sweep >= MOST_SWEEPS));
+        plan.expect("the sweeps go on until one changes nothing")
     }
 
     /// Gives the plan, unless a branch turned out divergent after the sweep had passed it.

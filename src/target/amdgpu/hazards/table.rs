@@ -4,7 +4,8 @@
 //! LLVM's, or what llc 22 was seen to pad.
 
 use super::super::cpu::{Cpu, Generation};
-use super::super::line::{Line, M0, Unit, Units};
+use super::super::line::{Line, Unit, Units};
+use super::super::registers::M0;
 use super::{Fix, Hazard, Pair, Pattern, Primer, Window, awaits};
 use crate::isa::Features;
 

@@ -2,10 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Range};
 
-use super::super::registers::{FIRST_VECTOR, UNIT_COUNT, VCC};
+use super::super::registers::{EXEC, FIRST_TRAP, FIRST_VECTOR, M0, UNIT_COUNT, VCC};
 
-pub const M0: u16 = 124;
-pub const EXEC: u16 = 126;
 const SCC: u16 = 253;
 const WORDS: usize = UNIT_COUNT as usize / 128;
 
@@ -121,7 +119,7 @@ pub fn units(operand: &str) -> Option<Range<u16>> {
         _ => match name.split_at_checked(1)? {
             ("v", numbers) => (FIRST_VECTOR, numbers),
             ("s", numbers) => (0, numbers),
-            _ => return None,
+            _ => (FIRST_TRAP, name.strip_prefix("ttmp")?),
         },
     };
     let numbers = numbers.trim_matches(['[', ']']);
