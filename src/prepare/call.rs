@@ -1,177 +1,239 @@
-//! Calls of intrinsics that are no single operation: hints, reductions, and the target's own.
+//! Calls of functions: their arguments go to the places that the target names, and their results come back.
 
-use smallvec::SmallVec;
+use std::sync::Arc;
 
-use super::bits::Piece;
+use super::memory::{Place, align_at};
+use super::spaces::{GENERIC, address_space};
+use super::stack::ARGUMENT_BUFFER;
 use super::translate::{Scalars, Translator};
-use super::{Action, Effect, ValueId};
+use super::{Port, Request, ValueId};
 use crate::error::Result;
-use crate::facts::Facts;
-use crate::ir::{Flags, Operation};
-use crate::isa::Intrinsic;
-use crate::meaning::{Op, reduction};
-use crate::rules::{Expr, Head};
+use crate::ir::{self, Attributes, Convention, GlobalKind, Opcode, Operand, Operation, Tail, Type};
+use crate::isa::Bank;
+use crate::isa::abi::{self, Location, Signature, Slot};
+use crate::isa::call::Prototype;
+use crate::machine::{CallSite, Callee, Kind};
+
+/// The arguments of one call, as they are gathered.
+#[derive(Default)]
+struct Passed {
+    values: Vec<ValueId>,
+    ports: Vec<Port>,
+    /// The callee is given the address of something that the call itself has put on the stack.
+    lends_stack: bool,
+}
+
+fn port(bank: Bank, location: Location) -> Port {
+    match location {
+        Location::Memory(place) => Port::At(bank, Location::Memory(place.for_caller())),
+        Location::Register(_) => Port::At(bank, location),
+    }
+}
+
+impl Passed {
+    fn add(&mut self, value: ValueId, bank: Bank, location: Location) {
+        self.values.push(value);
+        self.ports.push(port(bank, location));
+    }
+}
 
 impl Translator<'_> {
     pub fn call(&mut self, operation: &Operation) -> Result<Scalars> {
-        let module = self.context.module;
-        if let Some(op) = reduction(module, operation) {
-            return self.reduce(op, operation);
-        }
-        let (Some(callee), Some(name)) = (operation.callee(module), operation.intrinsic(module))
-        else {
-            let callee = operation
-                .callee(module)
-                .map_or("a pointer or inline assembly".into(), |name| {
-                    format!("`{name}`")
-                });
-            return Err(self.unsupported(format!("a call of {callee}")));
+        let Opcode::Call(call) = &operation.opcode else {
+            unreachable!("only calls come here")
         };
-        match name {
-            "lifetime.start"
-            | "lifetime.end"
-            | "assume"
-            | "donothing"
-            | "experimental.noalias.scope.decl" => Ok(Vec::new()),
-            _ if name.starts_with("dbg.") => Ok(Vec::new()),
-            "expect" | "expect.with.probability" => self.operand(&operation.operands[0]),
-            "scmp" => self.three_way(Op::Slt, operation),
-            "ucmp" => self.three_way(Op::Ult, operation),
-            "sadd.with.overflow" => self.with_overflow(Op::Add, true, operation),
-            "uadd.with.overflow" => self.with_overflow(Op::Add, false, operation),
-            "ssub.with.overflow" => self.with_overflow(Op::Sub, true, operation),
-            "usub.with.overflow" => self.with_overflow(Op::Sub, false, operation),
-            "smul.with.overflow" => self.with_overflow(Op::Mul, true, operation),
-            "umul.with.overflow" => self.with_overflow(Op::Mul, false, operation),
-            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
-                self.copy_or_fill(operation)
-            }
-            _ => self.target_intrinsic(callee, name, operation),
+        if let Some(name) = operation.intrinsic(self.context.module) {
+            return self.intrinsic(name, call, operation);
         }
+        if let Some((tag, _)) = call.bundles.first() {
+            return Err(self.unsupported(format!("a call with the operand bundle {tag:?}")));
+        }
+        if let Some(assembly) = &call.assembly {
+            return self.assembly(assembly, call, operation);
+        }
+        if call.tail == Tail::Must && call.fixed_arguments.is_some() {
+            return Err(self.unsupported("a variadic `musttail` call"));
+        }
+        let is_code = |id| {
+            !matches!(
+                self.context.module.globals[id].kind,
+                GlobalKind::Variable(_)
+            )
+        };
+        let callee = match call.callee.value {
+            ir::Value::Global(id) if is_code(id) => Callee::Global(id),
+            _ => Callee::Indirect,
+        };
+        let types = operation.operands.iter().map(|operand| operand.ty.clone());
+        let prototype = Prototype {
+            call: (**call).clone(),
+            arguments: types.collect(),
+            result: operation.ty.clone(),
+            span: self.builder.span,
+        };
+        let args = self.operands(&operation.operands)?;
+        self.make_call(callee, prototype, &args)
     }
 
-    fn target_intrinsic(
+    /// Calls a C function that the module need not declare.
+    pub fn call_runtime(
         &mut self,
-        callee: &str,
         name: &str,
-        operation: &Operation,
+        args: &[(Type, Scalars)],
+        result: &Type,
     ) -> Result<Scalars> {
-        let mut entries = self.context.isa.intrinsics(callee);
-        if entries.is_empty() {
-            entries = self.context.isa.intrinsics(&format!("llvm.{name}"));
-        }
-        if entries.is_empty() {
-            return Err(match self.context.target.owner_of(callee) {
-                Some(owner) => self
-                    .unsupported(format!("`{callee}`, an intrinsic of another target"))
-                    .with_help(format!("compile this file with --target {owner}")),
-                None => self.unsupported(format!("`{callee}` on this cpu")),
-            });
-        }
-        let mut args: Vec<ValueId> = Vec::new();
-        for operand in &operation.operands {
-            let bits = self.lane_type(&operand.ty)?.bits();
-            let row = Piece::row(&self.operand(operand)?, bits);
-            match bits * operand.ty.lanes() {
-                whole @ ..=64 => args.push(self.builder.gather(&row, 0, whole)),
-                _ => return Err(self.unsupported(format!("an argument of type {}", operand.ty))),
-            }
-        }
-        let leaves = self.leaves(&operation.ty)?;
-        let width: u32 = leaves.iter().map(|leaf| leaf.ty.bits()).sum();
-        let found = entries.iter().find_map(|entry| {
-            Some((
-                entry,
-                self.bind(entry, &args).filter(|_| entry.width == width)?,
-            ))
-        });
-        let (entry, mut bound) =
-            found.ok_or_else(|| self.unsupported(format!("`{callee}` with these arguments")))?;
-        for name in &entry.implicit {
-            let mut inputs = self.context.signature.implicit.iter();
-            let index = inputs
-                .position(|input| input.name == &**name)
-                .ok_or_else(|| {
-                    self.unsupported(format!(
-                        "`{callee}` in a function that does not receive its value"
-                    ))
-                })?;
-            bound.push(self.builder.program.arguments[index].value);
-        }
-        for step in &entry.steps {
-            let result = self.instantiate(step, &bound);
-            bound.extend(result);
-        }
-        let (mut pieces, mut offset) = (Vec::new(), 0);
-        for part in &entry.results {
-            if let Some(value) = self.instantiate(part, &bound) {
-                let bits = self.builder.width(value);
-                pieces.push(Piece {
-                    value,
-                    bits,
-                    offset,
-                });
-                offset += u64::from(bits);
-            }
-        }
-        Ok(leaves
-            .iter()
-            .map(|leaf| {
-                self.builder
-                    .gather(pieces.as_slice(), leaf.offset, leaf.ty.bits())
-            })
-            .collect())
+        let (arguments, values): (Vec<Type>, Vec<Scalars>) = args.iter().cloned().unzip();
+        let has_pointers = arguments.iter().any(|ty| matches!(ty, Type::Ptr(_)));
+        let call = ir::Call {
+            callee: Operand {
+                ty: Type::Ptr(GENERIC),
+                value: ir::Value::Undefined,
+            },
+            assembly: None,
+            tail: if has_pointers { Tail::No } else { Tail::May },
+            convention: Convention::C,
+            attributes: Attributes::default(),
+            result_attributes: Attributes::default(),
+            argument_attributes: vec![Attributes::default(); args.len()],
+            fixed_arguments: None,
+            bundles: Vec::new(),
+        };
+        let prototype = Prototype {
+            call,
+            arguments,
+            result: result.clone(),
+            span: self.builder.span,
+        };
+        self.make_call(Callee::Runtime(name.into()), prototype, &values)
     }
 
-    /// The arguments for the entry's variables, if the others are the entry's constants.
-    fn bind(&self, entry: &Intrinsic, args: &[ValueId]) -> Option<Vec<ValueId>> {
-        let mut bound = Vec::new();
-        for ((param, ty), &arg) in entry.params.iter().zip(args) {
-            match param {
-                _ if ty.bits() != self.builder.width(arg) => return None,
-                Expr::Const { bits, .. } if self.builder.as_constant(arg) != Some(*bits) => {
-                    return None;
-                }
-                Expr::Var(_) => bound.push(arg),
-                _ => {}
-            }
+    fn make_call(
+        &mut self,
+        callee: Callee,
+        prototype: Prototype,
+        args: &[Scalars],
+    ) -> Result<Scalars> {
+        let signature = self.context.target.call_signature(&prototype)?;
+        let (layout, ty) = (self.context.layout, prototype.result.clone());
+        let mut passed = Passed::default();
+        self.pass_implicit(&signature, &prototype, args, &mut passed)?;
+        self.pass_arguments(&signature, &prototype, args, &mut passed)?;
+        let mut in_memory = None;
+        if let Some((bank, location)) = signature.result_pointer {
+            let place = self.reserve(layout.alloc_size(&ty), layout.align(&ty))?;
+            passed.add(place.address, bank, location);
+            (in_memory, passed.lends_stack) = (Some(place), true);
         }
-        (entry.params.len() == args.len()).then_some(bound)
+        if callee == Callee::Indirect {
+            let address = self.operand(&prototype.call.callee)?[0];
+            let bank = self.context.isa.home(self.builder.width(address));
+            passed.values.push(address);
+            passed.ports.push(Port::Free(bank));
+        }
+        let leaves = self.leaves(&ty)?;
+        let attributes = &prototype.call.result_attributes;
+        let results = self.slot_inputs(&signature.result, &leaves, attributes);
+        let site = CallSite {
+            callee,
+            stack_bytes: signature.stack_bytes,
+            is_tail: prototype.call.tail != Tail::No && !passed.lends_stack,
+            prototype: Some(prototype),
+        };
+        let result_port = |slot: &Slot| port(slot.bank, slot.location);
+        let request = Request {
+            kind: Kind::Call(Arc::new(site)),
+            args: passed.ports,
+            results: signature.result.iter().map(result_port).collect(),
+        };
+        self.request(request, &passed.values, &results);
+        match in_memory {
+            Some(place) => self.load(place, &ty),
+            None => Ok(self.scalars_in_slots(&signature.result, &results, &leaves)),
+        }
     }
 
-    fn instantiate(&mut self, expr: &Expr, bound: &[ValueId]) -> Option<ValueId> {
-        match expr {
-            Expr::Var(index) => Some(bound[*index]),
-            Expr::Const { width, bits } => Some(self.builder.constant(*width, *bits)),
-            Expr::Any => unreachable!("`_` is refused outside patterns"),
-            Expr::Apply(head, args) => {
-                let args: SmallVec<[ValueId; 4]> = args
-                    .iter()
-                    .filter_map(|arg| self.instantiate(arg, bound))
+    /// An input that the caller lacks is left undefined.
+    fn pass_implicit(
+        &mut self,
+        signature: &Signature,
+        prototype: &Prototype,
+        args: &[Scalars],
+        passed: &mut Passed,
+    ) -> Result<()> {
+        for input in &signature.implicit {
+            let value = if input.name == ARGUMENT_BUFFER {
+                let described = |index: usize| {
+                    let ty = &prototype.arguments[index];
+                    (ty, &args[index], copied_type(prototype, index))
+                };
+                let variadic: Vec<_> = (signature.params.len()..args.len())
+                    .map(described)
                     .collect();
-                match self.context.isa.is_effect(*head) {
-                    true => self.effect(*head, &args, false),
-                    false => Some(self.builder.apply(*head, &args, Flags::empty())),
+                passed.lends_stack = true;
+                Some(self.argument_buffer(&variadic)?)
+            } else {
+                self.implicit_input(input.name)
+                    .or_else(|| self.apply_entry(&format!("eopt.implicit.{}", input.name), &[]))
+            };
+            if let Some(value) = value {
+                passed.add(value, input.bank, input.location);
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_arguments(
+        &mut self,
+        signature: &Signature,
+        prototype: &Prototype,
+        args: &[Scalars],
+        passed: &mut Passed,
+    ) -> Result<()> {
+        for (index, (slots, scalars)) in signature.params.iter().zip(args).enumerate() {
+            let ty = &prototype.arguments[index];
+            let (leaves, object) = (self.leaves(ty)?, copied_type(prototype, index));
+            passed.lends_stack |= object.is_some();
+            for slot in slots {
+                match (slot.location, object) {
+                    (Location::Memory(abi::Place::ArgumentAddress { offset }), Some(object)) => {
+                        let attributes = &prototype.call.argument_attributes[index];
+                        let align = attributes.number("align").unwrap_or(1);
+                        let from =
+                            Place::new(scalars[0], address_space(ty), align_at(align.max(1), 0));
+                        let to = self.outgoing_object(slot, offset, from.align)?;
+                        self.copy_object(to, from, self.context.layout.alloc_size(object))?;
+                    }
+                    _ => passed.add(self.fill(slot, &leaves, scalars), slot.bank, slot.location),
                 }
             }
         }
+        Ok(())
     }
 
-    /// Adds an effect to the current block, and gives its result.
-    pub fn effect(&mut self, head: Head, args: &[ValueId], only_reads: bool) -> Option<ValueId> {
-        let result =
-            (head.width() > 0).then(|| self.builder.input(Facts::unknown(head.width()), false));
-        self.builder.program.blocks[self.block]
-            .effects
-            .push(Effect {
-                only_reads,
-                ..Effect::new(
-                    Action::Apply(head),
-                    args,
-                    result.as_slice(),
-                    self.builder.span,
-                )
-            });
-        result
+    /// The area for stack arguments is only known to be aligned to a word.
+    fn outgoing_object(&mut self, slot: &Slot, offset: u32, align: u64) -> Result<Place> {
+        let space = self.stack_space();
+        let address = self.unknown(self.pointer_width(space)?);
+        let request = Request {
+            kind: Kind::Read(abi::Place::OutgoingAddress { offset }),
+            args: Vec::new(),
+            results: vec![Port::Free(slot.bank)],
+        };
+        self.request(request, &[], &[address]);
+        let align = align_at(align.min(super::memory::WORD), offset.into());
+        Ok(Place::new(address, space, align))
     }
+
+    pub fn implicit_input(&self, name: &str) -> Option<ValueId> {
+        let mut inputs = self.context.signature.implicit.iter();
+        let index = inputs.position(|input| input.name == name)?;
+        Some(self.builder.program.arguments[index].value)
+    }
+}
+
+/// The `T` of a `byval(T)` pointer.
+fn copied_type(prototype: &Prototype, index: usize) -> Option<&Type> {
+    let is_pointer = matches!(prototype.arguments[index], Type::Ptr(_));
+    let attributes = &prototype.call.argument_attributes[index];
+    attributes.ty("byval").filter(|_| is_pointer)
 }

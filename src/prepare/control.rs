@@ -1,15 +1,17 @@
-//! Blocks: phis become parameters, a switch becomes a chain of branches, and all returns become one.
+//! Blocks: phis become parameters, and all returns become one.
 
 use cranelift_entity::EntityRef;
 
 use super::bits::container;
+use super::spaces::GENERIC;
 use super::translate::{Scalars, Translator};
 use super::{Block, Edge, Exit, Value, ValueId};
 use crate::error::Result;
-use crate::facts::Facts;
-use crate::ir::cfg::Dominators;
 use crate::ir::{self, BlockId, Instruction, Opcode, Type};
 use crate::meaning::Op;
+
+/// A phi with more sources gets a table of them.
+const LONGEST_SEARCH: usize = 16;
 
 fn phis(block: &ir::Block) -> impl Iterator<Item = (&Instruction, &[BlockId])> {
     block
@@ -21,51 +23,95 @@ fn phis(block: &ir::Block) -> impl Iterator<Item = (&Instruction, &[BlockId])> {
         })
 }
 
-fn terminator(block: &ir::Block) -> &Instruction {
-    block
-        .instructions
-        .last()
-        .expect("the verifier asks for a terminator")
-}
-
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     pub fn blocks(&mut self) -> Result<()> {
         let blocks = &self.context.function.blocks;
-        let targets = |block: &ir::Block| {
-            terminator(block)
-                .operation
-                .opcode
-                .successors()
-                .unwrap_or_default()
-        };
-        let successors: Vec<Vec<usize>> = blocks
-            .values()
-            .map(|block| targets(block).iter().map(|to| to.index()).collect())
-            .collect();
         self.builder.program.blocks = vec![Block::default(); blocks.len()];
         let returns = blocks
             .values()
-            .filter(|block| matches!(terminator(block).operation.opcode, Opcode::Ret));
+            .filter(|block| matches!(block.terminator().operation.opcode, Opcode::Ret));
         let shared_return = if returns.count() > 1 {
             Some(self.return_block()?)
         } else {
             None
         };
-        for &index in Dominators::new(&successors, 0).reverse_postorder() {
-            self.block = index;
-            self.body(BlockId::new(index), shared_return)?;
+        for index in self.state.survey.dominators.preorder() {
+            (self.block, self.state.source_block) = (index, index);
+            self.enter_variables(index);
+            let block = &blocks[BlockId::new(index)];
+            self.body(block)?;
+            self.leave(block.terminator(), shared_return)?;
         }
+        self.close_inductions();
         Ok(())
     }
 
-    fn new_block(&mut self) -> usize {
+    pub fn new_block(&mut self) -> usize {
         self.builder.program.blocks.push(Block::default());
         self.builder.program.blocks.len() - 1
     }
 
-    fn end_block(&mut self, exit: Exit) {
+    pub fn end_block(&mut self, exit: Exit) {
+        self.state.exact_sums.clear();
         let block = &mut self.builder.program.blocks[self.block];
         (block.exit, block.span) = (exit, self.builder.span);
+    }
+
+    /// Goes on in `block`, which gets a parameter like each of the values.
+    fn enter(&mut self, block: usize, values: &[ValueId]) -> Vec<ValueId> {
+        let param = |&value: &ValueId| self.unknown(self.builder.width(value));
+        let params: Vec<ValueId> = values.iter().map(param).collect();
+        self.builder.program.blocks[block]
+            .params
+            .clone_from(&params);
+        self.block = block;
+        params
+    }
+
+    /// The values of `body` if the test holds, and else `otherwise`.
+    pub fn when(
+        &mut self,
+        test: ValueId,
+        otherwise: &[ValueId],
+        body: impl FnOnce(&mut Self) -> Result<Vec<ValueId>>,
+    ) -> Result<Vec<ValueId>> {
+        match self.builder.as_constant(test) {
+            Some(0) => return Ok(otherwise.to_vec()),
+            Some(_) => return body(self),
+            None => {}
+        }
+        let (inside, to) = (self.new_block(), self.new_block());
+        let args = otherwise.to_vec();
+        self.end_block(Exit::Branch(test, [Edge::to(inside), Edge { to, args }]));
+        self.block = inside;
+        let first_value = self.builder.program.values.len();
+        let args = body(self)?;
+        self.count_work(first_value);
+        self.end_block(Exit::Jump(Edge { to, args }));
+        Ok(self.enter(to, otherwise))
+    }
+
+    /// Runs `body` at least once. It gives the test to go on and the next values, the last of which are the result.
+    pub fn repeat(
+        &mut self,
+        initial: &[ValueId],
+        body: impl FnOnce(&mut Self, &[ValueId]) -> Result<(ValueId, Vec<ValueId>)>,
+    ) -> Result<Vec<ValueId>> {
+        let (to, after) = (self.new_block(), self.new_block());
+        let args = initial.to_vec();
+        self.end_block(Exit::Jump(Edge { to, args }));
+        let carried = self.enter(to, initial);
+        let (again, next) = body(self, &carried)?;
+        let args = next.clone();
+        self.end_block(self.branch(again, [Edge { to, args }, Edge::to(after)]));
+        self.block = after;
+        Ok(next)
+    }
+
+    fn count_work(&mut self, first_value: usize) {
+        let program = &mut self.builder.program;
+        let values = &program.values.values().as_slice()[first_value..];
+        program.blocks[self.block].work += values.iter().map(work).sum::<usize>();
     }
 
     /// Gives the current block the parameters for one value.
@@ -74,15 +120,20 @@ impl Translator<'_> {
         let groups = self.groups_of(&leaves);
         let params: Vec<ValueId> = groups
             .iter()
-            .map(|group| {
-                self.builder
-                    .input(Facts::unknown(container(group.bits())), false)
-            })
+            .map(|group| self.unknown(container(group.bits())))
             .collect();
         self.builder.program.blocks[self.block]
             .params
             .extend(&params);
         Ok(self.unpack(&leaves, &params))
+    }
+
+    /// The space that a generic phi is kept in, if all its pointers lie in one that is as wide.
+    fn narrower_space(&self, phi: &Instruction) -> Option<u32> {
+        let (ty, layout) = (&phi.operation.ty, self.context.layout);
+        let space = self.state.pointers.of_local(phi.result?, ty).space;
+        let is_as_wide = layout.pointer_bits(space) == layout.pointer_bits(GENERIC);
+        (*ty == Type::Ptr(GENERIC) && is_as_wide).then_some(space)
     }
 
     fn argument(&mut self, operand: &ir::Operand) -> Result<Vec<ValueId>> {
@@ -98,28 +149,28 @@ impl Translator<'_> {
         Ok(self.block)
     }
 
-    fn body(&mut self, id: BlockId, shared_return: Option<usize>) -> Result<()> {
-        let block = &self.context.function.blocks[id];
+    fn body(&mut self, block: &'a ir::Block) -> Result<()> {
         let first_value = self.builder.program.values.len();
         for instruction in &block.instructions[..block.instructions.len() - 1] {
-            self.builder.span = instruction.span;
+            (self.state.instruction, self.builder.span) = (instruction, instruction.span);
             match (&instruction.operation.opcode, instruction.result) {
                 (Opcode::Phi(_), Some(result)) => {
-                    self.locals[result] = self.parameter(&instruction.operation.ty)?
+                    let mut scalars = self.parameter(&instruction.operation.ty)?;
+                    if let Some(space) = self.narrower_space(instruction) {
+                        scalars[0] = self.cast_address(scalars[0], space, GENERIC);
+                    }
+                    self.locals[result] = scalars;
                 }
                 _ => self.instruction(instruction)?,
             }
         }
-        let program = &mut self.builder.program;
-        program.blocks[self.block].work = program.values.values().as_slice()[first_value..]
-            .iter()
-            .map(work)
-            .sum();
+        self.count_work(first_value);
+        Ok(())
+    }
 
-        let Instruction {
-            operation, span, ..
-        } = terminator(block);
-        self.builder.span = *span;
+    fn leave(&mut self, terminator: &Instruction, shared_return: Option<usize>) -> Result<()> {
+        let operation = &terminator.operation;
+        self.builder.span = terminator.span;
         let exit = match (&operation.opcode, shared_return) {
             (Opcode::Ret, None) => {
                 let result = self.operands(&operation.operands)?.concat();
@@ -136,14 +187,14 @@ impl Translator<'_> {
                     args: args.unwrap_or_default(),
                 })
             }
-            (Opcode::Br(to), _) => Exit::Jump(self.edge(id, *to)?),
+            (Opcode::Br(to), _) => Exit::Jump(self.edge(*to)?),
             (Opcode::CondBr { yes, no }, _) => {
                 let test = self.operand(&operation.operands[0])?[0];
-                let edges = [self.edge(id, *yes)?, self.edge(id, *no)?];
+                let edges = [self.edge(*yes)?, self.edge(*no)?];
                 self.branch(test, edges)
             }
             (Opcode::Switch { default, cases }, _) => {
-                self.switch(id, &operation.operands, cases, *default)?
+                return self.switch(&operation.operands, cases, *default);
             }
             (Opcode::Other { name, .. }, _) => return Err(self.unsupported(format!("`{name}`"))),
             _ => Exit::Unreachable,
@@ -152,19 +203,34 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn edge(&mut self, from: BlockId, to: BlockId) -> Result<Edge> {
-        let mut args = Vec::new();
+    /// From the IR block in hand.
+    pub fn edge(&mut self, to: BlockId) -> Result<Edge> {
+        let mut args = self.variable_arguments(to.index());
         for (phi, sources) in phis(&self.context.function.blocks[to]) {
-            let index = sources
-                .iter()
-                .position(|&source| source == from)
-                .expect("the verifier checks phis");
-            args.extend(self.argument(&phi.operation.operands[index])?);
+            let operand = &phi.operation.operands[self.own_source(phi, sources)];
+            match self.narrower_space(phi) {
+                Some(space) => args.push(self.address_in(operand, space)?),
+                None => args.extend(self.argument(operand)?),
+            }
         }
         Ok(Edge {
             to: to.index(),
             args,
         })
+    }
+
+    /// The index of the IR block in hand among a phi's sources.
+    fn own_source(&mut self, phi: &Instruction, sources: &[BlockId]) -> usize {
+        let from = BlockId::new(self.state.source_block);
+        let index = match phi.result.filter(|_| sources.len() > LONGEST_SEARCH) {
+            Some(result) => {
+                let known = self.state.phi_operands.entry(result);
+                let indices = known.or_insert_with(|| sources.iter().copied().zip(0..).collect());
+                indices.get(&from).copied()
+            }
+            None => sources.iter().position(|&source| source == from),
+        };
+        index.expect("the verifier checks phis")
     }
 
     fn branch(&self, test: ValueId, [yes, no]: [Edge; 2]) -> Exit {
@@ -173,33 +239,6 @@ impl Translator<'_> {
             None if yes.to != no.to => Exit::Branch(test, [yes, no]),
             _ => Exit::Jump(yes),
         }
-    }
-
-    fn switch(
-        &mut self,
-        from: BlockId,
-        operands: &[ir::Operand],
-        cases: &[BlockId],
-        default: BlockId,
-    ) -> Result<Exit> {
-        let values = self.operands(operands)?.concat();
-        for (&case, &to) in values[1..].iter().zip(cases) {
-            let (test, next) = (
-                self.builder.integer(Op::Eq, &[values[0], case]),
-                self.new_block(),
-            );
-            let edges = [
-                self.edge(from, to)?,
-                Edge {
-                    to: next,
-                    args: Vec::new(),
-                },
-            ];
-            self.end_block(Exit::Branch(test, edges));
-            self.builder.program.blocks[self.block].work += 1;
-            self.block = next;
-        }
-        Ok(Exit::Jump(self.edge(from, default)?))
     }
 }
 

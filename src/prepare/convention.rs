@@ -2,7 +2,7 @@
 
 use super::bits::Piece;
 use super::memory::Place;
-use super::translate::Translator;
+use super::translate::{Scalars, Translator};
 use super::{Exit, Transfer, ValueId};
 use crate::error::Result;
 use crate::facts::Facts;
@@ -63,7 +63,7 @@ impl Translator<'_> {
             });
         }
         if let Some((bank, location)) = signature.result_pointer {
-            let width = self.context.layout.pointer_bits(self.result_space());
+            let width = self.context.layout.pointer_bits(self.stack_space());
             let value = self.builder.input(Facts::unknown(width), false);
             self.builder.program.arguments.push(Transfer {
                 value,
@@ -74,68 +74,69 @@ impl Translator<'_> {
         }
         for (param, slots) in function.params.iter().zip(&signature.params) {
             let leaves = self.leaves(&param.ty)?;
-            let mut pieces: Vec<Vec<Piece>> = vec![Vec::new(); leaves.len()];
-            for slot in slots {
-                let value = self
-                    .builder
-                    .input(slot_facts(slot, &leaves, &param.attributes), slot.uniform);
-                self.builder.program.arguments.push(Transfer {
-                    value,
-                    bank: slot.bank,
-                    location: slot.location,
-                });
-                match &slot.content {
-                    Content::Half { leaf, high } => pieces[*leaf].push(Piece {
-                        value,
-                        bits: 32,
-                        offset: 32 * u64::from(*high),
-                    }),
-                    Content::Lanes {
-                        leaves: held,
-                        stride,
-                    } => {
-                        for (lane, leaf) in held.clone().enumerate() {
-                            let (whole, bits) =
-                                (Piece::row(&[value], slot.width), leaves[leaf].ty.bits());
-                            let value =
-                                self.builder
-                                    .gather(&whole, lane as u64 * u64::from(*stride), bits);
-                            pieces[leaf].push(Piece {
-                                value,
-                                bits,
-                                offset: 0,
-                            });
-                        }
-                    }
-                }
-            }
-            let scalars = leaves
-                .iter()
-                .zip(&pieces)
-                .map(|(leaf, pieces)| self.builder.gather(pieces, 0, leaf.ty.bits()));
-            self.locals[param.local] = scalars.collect();
+            let values = self.slot_inputs(slots, &leaves, &param.attributes);
+            let transfers = slots.iter().zip(&values).map(|(slot, &value)| Transfer {
+                value,
+                bank: slot.bank,
+                location: slot.location,
+            });
+            self.builder.program.arguments.extend(transfers);
+            self.locals[param.local] = self.scalars_in_slots(slots, &values, &leaves);
         }
         Ok(())
     }
 
-    fn result_space(&self) -> u32 {
-        self.context.isa.setting("stack-space").unwrap_or(0)
+    /// A new input for each slot.
+    pub fn slot_inputs(
+        &mut self,
+        slots: &[Slot],
+        leaves: &[Leaf],
+        attributes: &Attributes,
+    ) -> Vec<ValueId> {
+        let input = |slot: &Slot| {
+            self.builder
+                .input(slot_facts(slot, leaves, attributes), slot.uniform)
+        };
+        slots.iter().map(input).collect()
+    }
+
+    pub fn scalars_in_slots(
+        &mut self,
+        slots: &[Slot],
+        values: &[ValueId],
+        leaves: &[Leaf],
+    ) -> Scalars {
+        let mut pieces: Vec<Vec<Piece>> = vec![Vec::new(); leaves.len()];
+        for (slot, &value) in slots.iter().zip(values) {
+            match &slot.content {
+                Content::Half { leaf, high } => pieces[*leaf].push(Piece {
+                    value,
+                    bits: 32,
+                    offset: 32 * u64::from(*high),
+                }),
+                Content::Lanes {
+                    leaves: held,
+                    stride,
+                } => {
+                    let whole = Piece::row(&[value], slot.width);
+                    for (lane, leaf) in (0..).zip(held.clone()) {
+                        let bits = leaves[leaf].ty.bits();
+                        let value = self.builder.gather(&whole, lane * u64::from(*stride), bits);
+                        pieces[leaf] = Piece::row(&[value], bits);
+                    }
+                }
+            }
+        }
+        let scalar =
+            |(leaf, pieces): (&Leaf, &Vec<Piece>)| self.builder.gather(pieces, 0, leaf.ty.bits());
+        leaves.iter().zip(&pieces).map(scalar).collect()
     }
 
     pub fn send_result(&mut self, scalars: &[ValueId]) -> Result<Exit> {
         let ty = &self.context.function.result;
         if let Some(address) = self.result_address {
-            let (space, align) = (self.result_space(), self.context.layout.align(ty));
-            self.store(
-                Place {
-                    address,
-                    space,
-                    align,
-                    volatile: false,
-                },
-                ty,
-                scalars,
-            )?;
+            let place = Place::new(address, self.stack_space(), self.context.layout.align(ty));
+            self.store(place, ty, scalars)?;
         }
         let leaves = self.leaves(ty)?;
         let slots = &self.context.signature.result;
@@ -147,7 +148,7 @@ impl Translator<'_> {
         Ok(Exit::Return(slots.iter().map(send).collect()))
     }
 
-    fn fill(&mut self, slot: &Slot, leaves: &[Leaf], scalars: &[ValueId]) -> ValueId {
+    pub fn fill(&mut self, slot: &Slot, leaves: &[Leaf], scalars: &[ValueId]) -> ValueId {
         let extension = match slot.extension {
             Extension::Undefined => Op::AnyExt,
             Extension::Zero => Op::ZExt,

@@ -14,6 +14,8 @@ use crate::ir::cfg::Dominators;
 use crate::meaning::{Op, Operator, Ty};
 use crate::rules::Head;
 
+const BLOCKS_PER_OPERATION: usize = 4;
+
 /// A branch, the blocks that only it leads to, and the block where all their paths meet.
 struct Region {
     /// In reverse postorder, so the branch's own block is first.
@@ -92,11 +94,13 @@ impl Flattener<'_> {
                 });
             }
             work += block.work + block.params.len();
+            // Blocks without work would otherwise be walked once for each branch above them.
+            let least_work = blocks.len() / BLOCKS_PER_OPERATION;
             let is_inside = !goes_back && edges == self.edges_into[next];
             if !is_inside
                 || !block.effects.is_empty()
                 || matches!(block.exit, Exit::Return(_))
-                || work > self.limit
+                || work.max(least_work) > self.limit
             {
                 return None;
             }

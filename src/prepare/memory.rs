@@ -1,18 +1,20 @@
-//! Addresses, and loads and stores cut into aligned accesses of at most eight bytes.
+//! Loads and stores, cut into aligned accesses of at most eight bytes. Wider ones are merged later.
 
 use super::bits::{Piece, overlapping};
+use super::pointers::Object;
+use super::spaces::address_space;
 use super::translate::{Scalars, Translator};
-use super::{Value, ValueId};
+use super::{Action, ValueId};
 use crate::error::{Fault, Result};
-use crate::ir::{self, Access, GlobalId, GlobalKind, Operand, Operation, Type};
+use crate::ir::{Access, Opcode, Operand, Type};
+use crate::isa::abi::Leaf;
+use crate::machine::Region;
 use crate::meaning::{Op, Operator, Ty};
 use crate::rules::Head;
 
-/// The address space that reaches all the others.
-const GENERIC: u32 = 0;
-const WIDEST_ACCESS: u64 = 8;
+const WIDEST_SCALAR: u64 = 8;
+pub const WORD: u64 = 4;
 const LARGEST_VALUE: u64 = 1 << 16;
-const LARGEST_FRAME: u64 = 1 << 30;
 
 /// Where a load or a store goes.
 #[derive(Clone, Copy)]
@@ -21,208 +23,103 @@ pub struct Place {
     pub space: u32,
     pub align: u64,
     pub volatile: bool,
+    pub object: Object,
+    /// Its position among the slots, if it needs no memory.
+    pub position: Option<u64>,
 }
 
 impl Place {
-    /// The offset and the size of each access that covers `size` bytes.
-    fn accesses(self, size: u64) -> impl Iterator<Item = (u64, u32)> {
-        let at = move |offset: u64| {
-            let bytes = 1
-                << (size - offset)
-                    .min(self.align)
-                    .min(WIDEST_ACCESS)
-                    .checked_ilog2()?;
-            Some((offset, bytes))
-        };
-        std::iter::successors(at(0), move |&(offset, bytes)| at(offset + u64::from(bytes)))
+    pub fn new(address: ValueId, space: u32, align: u64) -> Self {
+        Self {
+            address,
+            space,
+            align,
+            volatile: false,
+            object: Object::Unknown,
+            position: None,
+        }
     }
 }
 
-fn address_space(pointer: &Type) -> u32 {
-    if let Type::Ptr(space) = pointer.scalar() {
-        *space
-    } else {
-        unreachable!("the verifier checks pointers")
+/// What is left of an alignment this far on.
+pub fn align_at(align: u64, offset: u64) -> u64 {
+    1 << (align | offset).trailing_zeros().min(32)
+}
+
+/// The operation that loads this many bytes, and the width of its result.
+pub fn load_of(bytes: u64) -> (Op, u32) {
+    match bytes {
+        1 => (Op::LoadU8, 32),
+        2 => (Op::LoadU16, 32),
+        _ => (Op::Load, 8 * bytes as u32),
     }
+}
+
+/// The offset and the size of each access that covers `size` bytes.
+fn cut(size: u64, widest: u64) -> impl Iterator<Item = (u64, u64)> {
+    let at = move |offset: u64| Some((offset, 1 << (size - offset).min(widest).checked_ilog2()?));
+    std::iter::successors(at(0), move |&(offset, bytes)| at(offset + bytes))
 }
 
 impl Translator<'_> {
-    fn pointer_width(&self, space: u32) -> Result<u32> {
-        Ok(self.lane_type(&Type::Ptr(space))?.bits())
-    }
-
-    fn require_fixed_size(&self, ty: &Type) -> Result<()> {
-        match ty.is_scalable() {
-            true => Err(self.unsupported(format!("the size of the scalable type {ty}"))),
-            false => Ok(()),
-        }
-    }
-
-    pub fn cast_address(&mut self, address: ValueId, from: u32, to: u32) -> ValueId {
-        if from == to {
-            return address;
-        }
-        let widths = [to, from].map(|space| Ty::int(self.context.layout.pointer_bits(space)));
-        let [from, to] = [from, to].map(|space| self.builder.constant(32, space.into()));
-        let head = Head::Op(Operator::convert(Op::CastAddress, widths[0], widths[1]));
-        self.builder
-            .apply(head, &[from, to, address], ir::Flags::empty())
-    }
-
-    /// The space and the address that a generic address was cast from. Others stay as they are.
-    fn origin(&self, address: ValueId, space: u32) -> (ValueId, u32) {
-        let cast = self.builder.program.applying(Op::CastAddress, address);
-        let cast = cast.filter(|cast| {
-            space == GENERIC && self.builder.width(cast.args[2]) == self.builder.width(address)
-        });
-        match cast.map(|cast| {
-            (
-                cast.args[2],
-                self.builder.as_constant(cast.args[0]),
-                self.builder.as_constant(cast.args[1]),
-            )
-        }) {
-            Some((inner, Some(from), Some(to))) if to == GENERIC.into() => (inner, from as u32),
-            _ => (address, space),
-        }
-    }
-
-    pub fn global_address(&mut self, id: GlobalId) -> Result<ValueId> {
-        let global = &self.context.module.globals[id];
-        let home = match &global.kind {
-            GlobalKind::Variable(variable) if variable.thread_local => {
-                return Err(self.unsupported("a thread-local variable"));
-            }
-            GlobalKind::Variable(_) if global.address_space == 0 => {
-                self.context.isa.setting("global-space")
-            }
-            _ => None,
-        };
-        let home = home.unwrap_or(global.address_space);
-        let symbol = self.builder.push(Value::Symbol {
-            id,
-            width: self.pointer_width(home)?,
-        });
-        Ok(self.cast_address(symbol, home, global.address_space))
-    }
-
-    pub fn alloca(
-        &mut self,
-        element: &Type,
-        align: Option<u64>,
-        operation: &Operation,
-    ) -> Result<ValueId> {
-        let (ir::Value::Bits(count), 0) = (&operation.operands[0].value, self.block) else {
-            return Err(
-                self.unsupported("an `alloca` of a variable size, or outside the entry block")
-            );
-        };
-        let layout = self.context.layout;
-        self.require_fixed_size(element)?;
-        let count = u64::try_from(*count).unwrap_or(u64::MAX);
-        let size = layout.alloc_size(element).saturating_mul(count);
-        let align = align.unwrap_or_else(|| layout.align(element));
-        let frame = &mut self.builder.program.frame;
-        if size.saturating_add(align + u64::from(frame.size)) > LARGEST_FRAME {
-            return Err(Fault::limit(
-                self.builder.span,
-                "the stack frame is over 1 GiB",
-            ));
-        }
-        // An empty object still has an address of its own.
-        let offset = frame.reserve(size.max(1) as u32, align as u32);
-        let space = address_space(&operation.ty);
-        let home = self.context.isa.setting("stack-space").unwrap_or(space);
-        let address = self.builder.push(Value::Frame {
-            offset,
-            width: self.pointer_width(home)?,
-        });
-        Ok(self.cast_address(address, home, space))
-    }
-
-    pub fn element_address(&mut self, element: &Type, operation: &Operation) -> Result<Scalars> {
-        self.require_fixed_size(element)?;
-        let args = self.operands(&operation.operands)?;
-        let width = self.lane_type(&operation.ty)?.bits();
-        let layout = self.context.layout;
-        let space = address_space(&operation.ty);
-        let mut addresses = Vec::new();
-        for lane in 0..operation.ty.lanes() as usize {
-            let mut lanes = args.iter().map(|arg| arg[lane % arg.len()]);
-            let base = lanes.next().expect("there is a base");
-            // An address that stays within its object stays within its space.
-            let (mut address, home) = if operation.flags.contains(ir::Flags::INBOUNDS) {
-                self.origin(base, space)
-            } else {
-                (base, space)
-            };
-            let (mut outer, mut offset): (Option<&Type>, u64) = (None, 0);
-            for (index, operand) in lanes.zip(&operation.operands[1..]) {
-                let inner = match outer {
-                    None => element,
-                    Some(Type::Array { element, .. } | Type::Vector { element, .. }) => element,
-                    Some(Type::Struct { packed, fields }) => {
-                        let field = self.builder.as_constant(index).unwrap_or(0) as usize;
-                        offset = offset.wrapping_add(layout.field_offset(*packed, fields, field));
-                        outer = Some(&fields[field]);
-                        continue;
-                    }
-                    Some(_) => unreachable!("the verifier checks indices"),
-                };
-                outer = Some(inner);
-                let stride = layout.alloc_size(inner);
-                let index =
-                    self.builder
-                        .cast(index, self.lane_type(&operand.ty)?.bits(), width, Op::SExt);
-                let scaled = match self.builder.as_constant(index) {
-                    Some(index) => {
-                        offset = offset.wrapping_add(index.wrapping_mul(stride));
-                        continue;
-                    }
-                    None if stride == 1 => index,
-                    None if stride.is_power_of_two() => {
-                        self.builder
-                            .with_constant(Op::Shl, index, stride.ilog2().into())
-                    }
-                    None => self.builder.with_constant(Op::Mul, index, stride),
-                };
-                address = self.builder.integer(Op::Add, &[address, scaled]);
-            }
-            let address = self.displaced(address, offset);
-            addresses.push(self.cast_address(address, home, space));
-        }
-        Ok(addresses)
-    }
-
-    /// Keeps one constant outermost, where an addressing mode can take it.
-    fn displaced(&mut self, address: ValueId, offset: u64) -> ValueId {
-        if offset == 0 {
-            return address;
-        }
-        let sum = self
-            .builder
-            .program
-            .applying(Op::Add, address)
-            .map(|sum| [sum.args[0], sum.args[1]]);
-        let mut orders = sum.into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
-        let known = orders.find_map(|(base, other)| Some((base, self.builder.as_constant(other)?)));
-        let (base, earlier) = known.unwrap_or((address, 0));
-        self.builder
-            .with_constant(Op::Add, base, earlier.wrapping_add(offset))
-    }
-
-    pub fn place(&mut self, pointer: &Operand, ty: &Type, access: &Access) -> Result<Place> {
-        if access.atomic.is_some() {
-            return Err(self.unsupported("an atomic load or store"));
-        }
+    /// The place that a pointer stands for, whether or not it is then accessed.
+    pub fn place_at(&mut self, pointer: &Operand, align: u64) -> Result<Place> {
+        let origin = self.state.pointers.of(self.context, pointer);
+        let slots = &self.state.slots;
         Ok(Place {
-            address: self.operand(pointer)?[0],
-            space: address_space(&pointer.ty),
-            align: access
-                .align
-                .unwrap_or_else(|| self.context.layout.align(ty)),
-            volatile: access.volatile,
+            object: origin.object,
+            position: pointer.local().and_then(|local| slots.position(local)),
+            ..Place::new(self.address_in(pointer, origin.space)?, origin.space, align)
         })
+    }
+
+    /// The place of an access that is sure to follow.
+    pub fn place(&mut self, pointer: &Operand, ty: &Type, access: &Access) -> Result<Place> {
+        let align = access.align.unwrap_or(self.context.layout.align(ty));
+        self.pointer_width(address_space(&pointer.ty))?;
+        let mut place = self.place_at(pointer, align)?;
+        place.volatile = access.volatile;
+        if place.position.is_none() {
+            place.address = self.accessed_address(pointer, place.space)?;
+        }
+        let instruction = self.state.instruction;
+        if matches!(instruction.operation.opcode, Opcode::Load(_))
+            && (instruction.metadata.iter()).any(|(name, _)| name == "invariant.load")
+        {
+            place.object = Object::Constant;
+        }
+        Ok(place)
+    }
+
+    pub fn place_further(&mut self, place: Place, offset: u64) -> Place {
+        Place {
+            address: self.displaced(place.address, offset),
+            align: align_at(place.align, offset),
+            position: place.position.map(|position| position + offset),
+            ..place
+        }
+    }
+
+    /// A region that stands for the place's object until the regions are settled.
+    pub fn provisional_region(&mut self, place: Place) -> Region {
+        self.state.objects.push(place.object);
+        Region::Object(self.state.objects.len() as u32 - 1)
+    }
+
+    /// The size of the widest access that the place's alignment allows.
+    pub fn widest_access(&mut self, place: Place) -> u64 {
+        let spaces = &mut self.state.spaces;
+        let abilities = spaces.abilities(self.context.layout, place.space);
+        abilities.widest_at(place.align)
+    }
+
+    /// Where accesses are merged again, they start out no wider than the lanes, which then need no splitting.
+    fn widest_piece(&mut self, place: Place, lane_bits: u32) -> u64 {
+        let spaces = &mut self.state.spaces;
+        let abilities = spaces.abilities(self.context.layout, place.space);
+        let is_merged = abilities.has_wide_accesses && lane_bits <= 32;
+        let widest = if is_merged { WORD } else { WIDEST_SCALAR };
+        widest.min(abilities.widest_at(place.align))
     }
 
     fn access(
@@ -230,25 +127,58 @@ impl Translator<'_> {
         op: Op,
         width: u32,
         place: Place,
-        offset: u64,
         stored: Option<ValueId>,
     ) -> Option<ValueId> {
-        let (base, space) = self.origin(place.address, place.space);
-        let address = self.displaced(base, offset);
-        let operator = Operator::convert(op, Ty::int(width), Ty::int(self.builder.width(address)));
-        let (space, volatile) = (
-            self.builder.constant(32, space.into()),
+        let address = Ty::int(self.builder.width(place.address));
+        let head = Head::Op(Operator::convert(op, Ty::int(width), address));
+        let mut args = vec![
+            self.builder.constant(32, place.space.into()),
             self.builder.constant(1, place.volatile.into()),
-        );
-        let args: Vec<ValueId> = [space, volatile, address]
-            .into_iter()
-            .chain(stored)
-            .collect();
-        self.effect(
-            Head::Op(operator),
-            &args,
-            stored.is_none() && !place.volatile,
-        )
+            place.address,
+        ];
+        args.extend(stored);
+        let result = stored.is_none().then(|| self.unknown(width));
+        let region = self.provisional_region(place);
+        let effect = self.add_effect(Action::Apply(head), &args, result.as_slice());
+        effect.only_reads = stored.is_none() && !place.volatile;
+        (effect.region, effect.align) = (region, place.align);
+        result
+    }
+
+    /// `lane_bits` is the width of the widest scalar among the bytes.
+    pub fn read(&mut self, place: Place, size: u64, lane_bits: u32) -> Vec<Piece> {
+        if let Some(position) = place.position {
+            return self.read_cells(position, size);
+        }
+        let widest = self.widest_piece(place, lane_bits);
+        let piece = |(offset, bytes): (u64, u64)| {
+            let ((op, width), bits) = (load_of(bytes), 8 * bytes as u32);
+            let here = self.place_further(place, offset);
+            let loaded = self.access(op, width, here, None);
+            let loaded = loaded.expect("a load has a result");
+            Piece {
+                value: self.builder.resize(loaded, bits, Op::ZExt),
+                bits,
+                offset: 8 * offset,
+            }
+        };
+        cut(size, widest).map(piece).collect()
+    }
+
+    /// Bytes that no piece covers may be left as they are.
+    pub fn write(&mut self, place: Place, size: u64, pieces: &[Piece]) {
+        if let Some(position) = place.position {
+            return self.write_cells(position, size, pieces);
+        }
+        let lane_bits = pieces.iter().map(|piece| piece.bits).max().unwrap_or(0);
+        for (offset, bytes) in cut(size, self.widest_piece(place, lane_bits)) {
+            let (start, bits) = (8 * offset, 8 * bytes as u32);
+            if !overlapping(pieces, start, bits).is_empty() {
+                let value = self.builder.gather(pieces, start, bits);
+                let here = self.place_further(place, offset);
+                self.access(Op::Store, bits, here, Some(value));
+            }
+        }
     }
 
     /// Padding can make a value with few scalars very large.
@@ -259,44 +189,30 @@ impl Translator<'_> {
 
     pub fn load(&mut self, place: Place, ty: &Type) -> Result<Scalars> {
         let leaves = self.leaves(ty)?;
-        let mut pieces = Vec::new();
-        for (offset, bytes) in place.accesses(self.size_to_move(ty)?) {
-            let (op, bits) = match bytes {
-                1 => (Op::LoadU8, 8),
-                2 => (Op::LoadU16, 16),
-                _ => (Op::Load, 8 * bytes),
-            };
-            let loaded = self
-                .access(op, bits.max(32), place, offset, None)
-                .expect("a load has a result");
-            pieces.push(Piece {
-                value: self.builder.resize(loaded, bits, Op::ZExt),
-                bits,
-                offset: 8 * offset,
-            });
-        }
-        Ok(leaves
-            .iter()
-            .map(|leaf| self.builder.gather(&pieces, leaf.offset, leaf.ty.bits()))
-            .collect())
+        let lane_bits = leaves.iter().map(|leaf| leaf.ty.bits()).max().unwrap_or(0);
+        let pieces = self.read(place, self.size_to_move(ty)?, lane_bits);
+        Ok(self.scalars_from(&pieces, &leaves))
     }
 
     pub fn store(&mut self, place: Place, ty: &Type, scalars: &[ValueId]) -> Result<()> {
-        let leaves = self.leaves(ty)?;
-        let placed = leaves.iter().zip(scalars);
-        let pieces: Vec<Piece> = placed
-            .map(|(leaf, &value)| Piece {
-                value,
-                bits: leaf.ty.bits(),
-                offset: leaf.offset,
-            })
-            .collect();
-        for (offset, bytes) in place.accesses(self.size_to_move(ty)?) {
-            if !overlapping(&pieces, 8 * offset, 8 * bytes).is_empty() {
-                let value = self.builder.gather(&pieces, 8 * offset, 8 * bytes);
-                self.access(Op::Store, 8 * bytes, place, offset, Some(value));
-            }
-        }
+        let pieces = pieces_of(&self.leaves(ty)?, scalars);
+        self.write(place, self.size_to_move(ty)?, &pieces);
         Ok(())
     }
+
+    /// The scalars of the value whose image in memory these pieces are.
+    pub fn scalars_from(&mut self, pieces: &[Piece], leaves: &[Leaf]) -> Scalars {
+        let scalar = |leaf: &Leaf| self.builder.gather(pieces, leaf.offset, leaf.ty.bits());
+        leaves.iter().map(scalar).collect()
+    }
+}
+
+/// A value's image in memory.
+pub fn pieces_of(leaves: &[Leaf], scalars: &[ValueId]) -> Vec<Piece> {
+    let piece = |(leaf, &value): (&Leaf, &ValueId)| Piece {
+        value,
+        bits: leaf.ty.bits(),
+        offset: leaf.offset,
+    };
+    leaves.iter().zip(scalars).map(piece).collect()
 }

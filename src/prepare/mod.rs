@@ -3,27 +3,47 @@
 //! Afterwards every value is a scalar or a packed vector of 1, 8, 16, 32 or 64 bits, the calling
 //! convention is spelled out, cheap branches are selects, and nothing is dead.
 
+mod access;
+mod address;
 mod arithmetic;
+mod assembly;
+mod atomic;
 mod bits;
 mod builder;
 mod call;
+mod cleanup;
 mod control;
 mod convention;
-mod expansion;
+mod copy;
+mod effect;
+mod entry;
 mod flatten;
+mod index;
+mod induction;
+mod intrinsic;
 mod memory;
+mod merge;
 mod odd_width;
+mod pointers;
 mod program;
+mod regions;
+mod reuse;
+mod slots;
+mod spaces;
+mod stack;
 mod state;
+mod survey;
+mod switch;
 mod tidy;
 mod translate;
+mod variables;
 
 pub use program::{
     Action, Application, Block, Edge, Effect, Exit, Port, Program, Request, Transfer, Value,
     ValueId,
 };
 
-pub use tidy::{drop_dead_inputs, order_blocks};
+pub use cleanup::{drop_dead_inputs, order_blocks};
 
 use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Module};
@@ -57,14 +77,34 @@ pub fn prepare(context: Context) -> Result<Program> {
     if let Some(span) = context.function.leading_data {
         return Err(Fault::unsupported(span, "`prefix` or `prologue` data"));
     }
-    let mut program = translate::translate(context)?;
-    let has_branches = context.isa.has("branches");
-    let limit = has_branches.then_some(context.isa.library.costs.speculation_limit);
-    flatten::flatten(&mut program, limit);
-    tidy::tidy(&mut program, context.isa);
-    if !has_branches && program.blocks.len() > 1 {
+    let program = translate::translate(context)?;
+    if !context.isa.has("branches") && program.blocks.len() > 1 {
         let construct = "a loop, or a branch around a memory access, on this target";
         return Err(Fault::unsupported(program.blocks[0].span, construct));
     }
     Ok(program)
+}
+
+impl translate::Translator<'_> {
+    /// Runs the passes over what has been translated.
+    pub fn finish(self) -> Program {
+        let (context, mut builder, mut state) = (self.context, self.builder, self.state);
+        let isa = context.isa;
+        cleanup::clean_up(&mut builder.program);
+        if builder.program.blocks.len() > 1 {
+            let limit = isa
+                .has("branches")
+                .then_some(isa.library.costs.speculation_limit);
+            flatten::flatten(&mut builder.program, limit);
+            cleanup::clean_up(&mut builder.program);
+        }
+        if !state.objects.is_empty() {
+            regions::settle(context, &mut builder, &state.objects, &state.spaces);
+            reuse::reuse_loads(&mut builder);
+            merge::merge_accesses(context, &mut builder, &mut state.spaces);
+            cleanup::clean_up(&mut builder.program);
+        }
+        tidy::tidy(&mut builder.program, isa);
+        builder.program
+    }
 }

@@ -70,6 +70,10 @@ pub struct Effect {
     pub results: SmallVec<[ValueId; 1]>,
     /// A load that is not volatile.
     pub only_reads: bool,
+    /// An atomic that may not be merged with another.
+    pub volatile: bool,
+    /// An atomic update that the target lacks. It becomes a loop before prepare ends.
+    pub is_emulated: bool,
     pub region: machine::Region,
     /// What the address of a load or a store is known to be a multiple of.
     pub align: u64,
@@ -83,6 +87,8 @@ impl Effect {
             args: args.into(),
             results: results.into(),
             only_reads: false,
+            volatile: false,
+            is_emulated: false,
             region: machine::Region::Any,
             align: 1,
             span,
@@ -149,6 +155,16 @@ pub struct Transfer {
 pub struct Edge {
     pub to: usize,
     pub args: Vec<ValueId>,
+}
+
+impl Edge {
+    /// To a block without parameters.
+    pub fn to(block: usize) -> Self {
+        Self {
+            to: block,
+            args: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,40 +1,53 @@
-//! What the translation of effects and control flow knows of a function.
+//! What the translation of effects and control flow knows of a function, and has noted so far.
 
-use super::translate::{Scalars, Translator};
-use super::{Context, Program};
-use crate::error::Result;
-use crate::ir::{Opcode, Operation};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub struct State<'a>(pub Context<'a>);
+use super::induction::Inductions;
+use super::pointers::{Object, Pointers};
+use super::slots::Slots;
+use super::spaces::Spaces;
+use super::survey::Survey;
+use super::variables::Variables;
+use super::{Context, ValueId};
+use crate::ir::{BlockId, GlobalId, Instruction, LocalId};
+
+pub struct State<'a> {
+    pub survey: Survey<'a>,
+    pub spaces: Spaces<'a>,
+    pub slots: Slots,
+    pub pointers: Pointers,
+    pub variables: Variables,
+    pub inductions: Inductions,
+    /// The IR block and the instruction in hand.
+    pub source_block: usize,
+    pub instruction: &'a Instruction,
+    /// What each access reaches. Until the regions are settled, an effect's region is an index into this.
+    pub objects: Vec<Object>,
+    /// Sums that an access in this block has shown to be free of signed overflow.
+    pub exact_sums: FxHashSet<ValueId>,
+    /// For the phis with many sources, the operand that each source gives.
+    pub phi_operands: FxHashMap<LocalId, FxHashMap<BlockId, usize>>,
+    pub symbols: FxHashMap<GlobalId, ValueId>,
+}
 
 impl<'a> State<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        Self(context)
-    }
-}
-
-impl Translator<'_> {
-    pub fn finish(self) -> Program {
-        self.builder.program
-    }
-
-    /// An instruction that concerns memory.
-    pub fn effectful(&mut self, operation: &Operation) -> Result<Scalars> {
-        let (ty, operands) = (&operation.ty, &operation.operands);
-        match &operation.opcode {
-            Opcode::GetElementPtr(element) => self.element_address(element, operation),
-            Opcode::Alloca { element, align } => Ok(vec![self.alloca(element, *align, operation)?]),
-            Opcode::Load(access) => {
-                let place = self.place(&operands[0], ty, access)?;
-                self.load(place, ty)
-            }
-            Opcode::Store(access) => {
-                let (scalars, ty) = (self.operand(&operands[0])?, &operands[0].ty);
-                let place = self.place(&operands[1], ty, access)?;
-                self.store(place, ty, &scalars).map(|()| Vec::new())
-            }
-            Opcode::Other { name, .. } => Err(self.unsupported(format!("`{name}`"))),
-            _ => Err(self.unsupported("this instruction")),
+        let (survey, spaces) = (Survey::new(context.function), Spaces::new(context.isa));
+        let slots = Slots::new(context, &survey);
+        let (_, first) = survey.instructions().next().expect("there is an entry");
+        Self {
+            pointers: Pointers::new(context, &survey, &slots, &spaces),
+            variables: Variables::new(&survey, &slots),
+            inductions: Inductions::default(),
+            source_block: 0,
+            instruction: first,
+            objects: Vec::new(),
+            exact_sums: FxHashSet::default(),
+            phi_operands: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            survey,
+            spaces,
+            slots,
         }
     }
 }

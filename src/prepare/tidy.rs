@@ -1,119 +1,22 @@
-//! Joins chains of blocks, drops what is dead, and makes the choices that depend on a value's users.
+//! Makes the choices that depend on a value's users.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use smallvec::smallvec;
 
-use super::{Action, Application, Block, Exit, Program, Value, ValueId};
+use super::{Action, Application, Program, Value, ValueId};
 use crate::facts::{self, Facts};
 use crate::ir::Flags;
-use crate::ir::cfg::{Dominators, predecessors};
 use crate::isa::Isa;
 use crate::meaning::{Op, Operator};
 use crate::rules::Head;
 
 pub fn tidy(program: &mut Program, isa: &Isa) {
-    order_blocks(program);
-    join_chains(program);
-    order_blocks(program);
-    drop_dead_inputs(program);
     let order = program.values_in_order();
     let users = users(program, &order);
     extend_loads(program, &users, isa);
     for value in order {
         fuse(program, value, &users, isa);
         inherit_no_nans(program, value);
-    }
-}
-
-/// Puts the blocks in reverse postorder, without those that nothing reaches.
-pub fn order_blocks(program: &mut Program) {
-    let dominators = Dominators::new(&program.successors(), 0);
-    let order = dominators.reverse_postorder();
-    let mut place = vec![0; program.blocks.len()];
-    order
-        .iter()
-        .enumerate()
-        .for_each(|(new, &old)| place[old] = new);
-    program.blocks = order
-        .iter()
-        .map(|&old| std::mem::take(&mut program.blocks[old]))
-        .collect();
-    for edge in program
-        .blocks
-        .iter_mut()
-        .flat_map(|block| block.exit.edges_mut())
-    {
-        edge.to = place[edge.to];
-    }
-}
-
-fn join_chains(program: &mut Program) {
-    let sources = predecessors(&program.successors());
-    for index in 0..program.blocks.len() {
-        while let Exit::Jump(edge) = &program.blocks[index].exit
-            && sources[edge.to].len() == 1
-        {
-            let edge = edge.clone();
-            let Block {
-                params,
-                effects,
-                exit,
-                span,
-                ..
-            } = std::mem::take(&mut program.blocks[edge.to]);
-            for (param, arg) in params.into_iter().zip(edge.args) {
-                program.values[param] = Value::Same(program.resolve(arg));
-            }
-            let block = &mut program.blocks[index];
-            block.effects.extend(effects);
-            (block.exit, block.span) = (exit, span);
-        }
-    }
-}
-
-/// Drops the parameters and the plain loads that nothing needs.
-pub fn drop_dead_inputs(program: &mut Program) {
-    let mut sources: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
-    let mut pending: Vec<ValueId> = Vec::new();
-    for block in &program.blocks {
-        for effect in &block.effects {
-            if !effect.only_reads {
-                pending.extend(&effect.args);
-            }
-            for &result in &effect.results {
-                sources[result].extend(effect.args.iter().filter(|_| effect.only_reads));
-            }
-        }
-        pending.extend(block.exit.operands());
-        for edge in block.exit.edges() {
-            program.blocks[edge.to]
-                .params
-                .iter()
-                .zip(&edge.args)
-                .for_each(|(&param, &arg)| sources[param].push(arg));
-        }
-    }
-    let mut live = EntitySet::new();
-    while let Some(value) = pending.pop() {
-        if live.insert(value) {
-            pending.extend(program.operands(value).iter().chain(&sources[value]));
-        }
-    }
-    let params: Vec<Vec<ValueId>> = program
-        .blocks
-        .iter()
-        .map(|block| block.params.clone())
-        .collect();
-    for block in &mut program.blocks {
-        block.params.retain(|&param| live.contains(param));
-        block.effects.retain(|effect| {
-            !effect.only_reads || effect.results.iter().any(|&result| live.contains(result))
-        });
-        for edge in block.exit.edges_mut() {
-            let mut params = params[edge.to].iter();
-            edge.args
-                .retain(|_| params.next().is_some_and(|&param| live.contains(param)));
-        }
     }
 }
 

@@ -229,6 +229,10 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 self.store(address, &operation.operands[0].ty, &args[0])?;
                 Vec::new()
             }
+            Opcode::AtomicRmw {
+                operation: word, ..
+            } => self.update(word, &operation.ty, &args)?,
+            Opcode::CmpXchg { .. } => self.compare_exchange(&operation.operands[1].ty, &args)?,
             Opcode::Fence(_) => Vec::new(),
             Opcode::Call(call) => match self.call(instruction, call, args)? {
                 Some(value) => value,

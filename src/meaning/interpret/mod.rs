@@ -5,6 +5,7 @@
 //!
 //! `undef` counts as poison, and a pointer is only its address.
 
+mod atomics;
 mod calls;
 mod evaluator;
 mod execute;
@@ -18,6 +19,7 @@ mod values;
 use super::{Concrete, Domain, Word};
 use crate::error::Fault;
 
+pub use atomics::plain_update;
 pub use execute::{Call, Interpreter};
 pub use memory::{Outside, STACK};
 

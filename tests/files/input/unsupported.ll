@@ -1,7 +1,6 @@
 ; compile: gfx1200 hexagonv75 sm_90
 ; error: unsupported.ll:5:
 ; error: unsupported:
-define i32 @f(ptr %list) {
-  %r = va_arg ptr %list, i32
-  ret i32 %r
+define void @f({ ptr, i32 } %exception) personality ptr @f {
+  resume { ptr, i32 } %exception
 }

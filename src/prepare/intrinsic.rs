@@ -1,0 +1,120 @@
+//! The generic intrinsics that concern memory or are hints. All others are the target's entries.
+
+use super::translate::{Scalars, Translator};
+use crate::error::Result;
+use crate::ir::{self, Call, Operand, Operation, Type};
+use crate::meaning::{Op, reduction};
+
+impl Translator<'_> {
+    /// `name` has neither `llvm.` nor type suffixes.
+    pub fn intrinsic(&mut self, name: &str, call: &Call, operation: &Operation) -> Result<Scalars> {
+        if let Some(op) = reduction(self.context.module, operation) {
+            return self.reduce(op, operation);
+        }
+        let (ty, operands) = (&operation.ty, operation.operands.as_slice());
+        if *ty == Type::Void && is_hint(name) {
+            return Ok(Vec::new());
+        }
+        let nothing = |()| Vec::new();
+        match (name, operands) {
+            ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline", _) => {
+                self.copy_or_fill(name, call, operation).map(nothing)
+            }
+            (_, [first, ..]) if first.ty == *ty && gives_first_operand(name) => self.operand(first),
+            ("ptrmask", [pointer, kept]) if pointer.ty == *ty => self.masked_pointer(pointer, kept),
+            ("is.constant", [value]) if *ty == Type::Int(1) => {
+                let is_literal = !matches!(
+                    value.value,
+                    ir::Value::Local(_) | ir::Value::Global(_) | ir::Value::Expression(_)
+                );
+                self.answer(ty, is_literal.into())
+            }
+            // An unknown size is 0 if the least is asked for, and else the greatest number.
+            ("objectsize", [_, wants_least, ..]) => self.answer(
+                ty,
+                if wants_least.literal() == Some(1) {
+                    0
+                } else {
+                    u64::MAX
+                },
+            ),
+            ("invariant.start", _) => self.answer(ty, 0),
+            (
+                "allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition",
+                _,
+            ) => self.answer(ty, 1),
+            _ if self.has_entries(name, operation) => self.target_intrinsic(name, operation),
+            ("prefetch" | "va_end", _) if *ty == Type::Void => Ok(Vec::new()),
+            ("va_start", [list]) if *ty == Type::Void => self.start_list(list).map(nothing),
+            ("va_copy", [to, from]) if *ty == Type::Void => self.copy_list(to, from).map(nothing),
+            ("ubsantrap" | "debugtrap", _) if *ty == Type::Void && self.trap() => Ok(Vec::new()),
+            _ => {
+                let callee = operation.callee(self.context.module).unwrap_or(name);
+                Err(match self.context.target.owner_of(callee) {
+                    Some(owner) => self
+                        .unsupported(format!("`{callee}`, an intrinsic of another target"))
+                        .with_help(format!("compile this file with --target {owner}")),
+                    None => self.unsupported(format!("`{callee}` on this cpu")),
+                })
+            }
+        }
+    }
+
+    fn answer(&mut self, ty: &Type, bits: u64) -> Result<Scalars> {
+        match self.leaves(ty)?.as_slice() {
+            [leaf] if matches!(leaf.ty.bits(), 1 | 32 | 64) => {
+                Ok(vec![self.builder.constant(leaf.ty.bits(), bits)])
+            }
+            _ => Err(self.unsupported(format!("this intrinsic with a result of type {ty}"))),
+        }
+    }
+
+    fn masked_pointer(&mut self, pointer: &Operand, kept: &Operand) -> Result<Scalars> {
+        if self.lane_type(&pointer.ty)? != self.lane_type(&kept.ty)?
+            || pointer.ty.lanes() != kept.ty.lanes()
+        {
+            return Err(self.unsupported("a mask of another width than its pointer"));
+        }
+        let lanes = self.operand(pointer)?.into_iter().zip(self.operand(kept)?);
+        let masked = |(address, kept)| self.builder.integer(Op::And, &[address, kept]);
+        Ok(lanes.map(masked).collect())
+    }
+
+    /// False if the target has no trap.
+    fn trap(&mut self) -> bool {
+        self.run_entry("llvm.trap", &[]).is_some()
+    }
+}
+
+fn is_hint(name: &str) -> bool {
+    name.starts_with("dbg.")
+        || matches!(
+            name,
+            "lifetime.start"
+                | "lifetime.end"
+                | "invariant.end"
+                | "assume"
+                | "donothing"
+                | "sideeffect"
+                | "fake.use"
+                | "var.annotation"
+                | "codeview.annotation"
+                | "pseudoprobe"
+                | "pcmarker"
+                | "experimental.noalias.scope.decl"
+        )
+}
+
+fn gives_first_operand(name: &str) -> bool {
+    matches!(
+        name,
+        "expect"
+            | "expect.with.probability"
+            | "annotation"
+            | "ptr.annotation"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "threadlocal.address"
+            | "ssa.copy"
+    )
+}
