@@ -2,14 +2,16 @@
 
 mod arguments;
 mod edit;
+mod effects;
 mod ids;
+mod scalars;
 
-use super::inputs::Launch;
+use super::inputs::{self, Launch};
 use super::role::Role;
 use super::survey::{LOCAL_SPACE, Survey};
 use crate::error::{Fault, Result};
 use crate::machine::{Callee, Kind};
-use crate::prepare::{Action, Port, Program, Value};
+use crate::prepare::{Action, Port, Program, Transfer, Value, ValueId};
 use crate::target::Job;
 use edit::Editor;
 
@@ -19,11 +21,32 @@ pub fn spell_out_inputs(job: Job, program: &mut Program) -> Result<()> {
     editor.drop_unused_arguments();
     place_local_variables(&mut editor)?;
     address_callees(&mut editor)?;
+    let records = launch_records(&editor);
+    effects::refine(&mut editor, &records);
     ids::derive(&mut editor, launch);
     if let Some(launch) = launch {
         arguments::load(&mut editor, launch);
     }
+    scalars::make_uniform(&mut editor);
     Ok(())
+}
+
+/// The addresses of the dispatch packet, the queue and the arguments.
+fn launch_records(editor: &Editor) -> Vec<ValueId> {
+    let mut inputs = inputs::received(editor.job);
+    inputs.retain(|input| input.width == 64 && input.name != "dispatch-id");
+    let is_record = |argument: &&Transfer| {
+        inputs
+            .iter()
+            .any(|input| input.location == argument.location)
+    };
+    editor
+        .program
+        .arguments
+        .iter()
+        .filter(is_record)
+        .map(|argument| argument.value)
+        .collect()
 }
 
 fn place_local_variables(Editor { job, program }: &mut Editor) -> Result<()> {

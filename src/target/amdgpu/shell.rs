@@ -7,6 +7,7 @@ mod policy;
 mod start;
 
 pub use assembly::{clobbered, constraint};
+pub use policy::VOLATILE as VOLATILE_POLICY;
 
 use super::budget::GroupSize;
 use super::cpu::{Cpu, Generation};
@@ -20,6 +21,7 @@ use crate::error::Result;
 use crate::isa::Instruction;
 use crate::isa::abi::{Location, Place, Signature};
 use crate::machine::{self, Inst, Kind, Reg, Value};
+use crate::meaning::mask;
 use crate::target::Job;
 use crate::target::elf::symbol;
 use frame::Frame;
@@ -53,6 +55,15 @@ fn constant(inst: &Inst, name: &str) -> Option<u64> {
         Value::Constant { bits, .. } => Some(bits),
         _ => None,
     }
+}
+
+/// For each of a few neighbouring lanes, the one that it reads. `bits` has a field of `width` bits for each.
+fn lane_list(bits: u64, width: u32) -> String {
+    let lane = |index: u32| (bits >> (index * width) & mask(width)).to_string();
+    format!(
+        "[{}]",
+        (0..1 << width).map(lane).collect::<Vec<String>>().join(",")
+    )
 }
 
 fn parsed(texts: &[String]) -> Vec<Line> {
@@ -185,12 +196,17 @@ impl<'a> Shell<'a> {
             return Some(Vec::new());
         }
         let is_named = |name: &str| instruction.operands.iter().any(|spec| &*spec.name == name);
-        if !["space", "order", "descriptor"].into_iter().any(is_named) {
+        if !["space", "order", "descriptor"].into_iter().any(is_named)
+            && !instruction.has("spelled")
+        {
             return None;
         }
         let spell = |value: Value, part: &str| match (value, part.parse::<u16>()) {
             _ if part == "zero" => spell(inst.operands[inst.operands.len() - 1].value, ""),
             (Value::Reg(reg), Ok(unit)) => registers::name(reg.unit() + unit, 1),
+            (Value::Constant { bits, .. }, _) if part == "nibble" => (bits & 15).to_string(),
+            (Value::Constant { bits, .. }, _) if part == "quad" => lane_list(bits, 2),
+            (Value::Constant { bits, .. }, _) if part == "eight" => lane_list(bits, 3),
             _ => spell(value, part),
         };
         let mut texts = machine::render(inst, &spell);

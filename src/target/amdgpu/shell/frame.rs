@@ -48,9 +48,12 @@ fn written(code: &machine::Function, cpu: Cpu) -> (Units, Units) {
         .insts()
         .filter(|inst| !matches!(inst.kind, Kind::Entry))
     {
-        let writes_inactive = matches!(inst.kind, Kind::WriteLane(_))
-            || inst.instruction().is_some_and(|own| own.has("whole-wave"));
-        for def in &inst.defs {
+        let whole_count = match &inst.kind {
+            Kind::WriteLane(_) => 1,
+            Kind::Isa(own) if own.has("whole-wave") => own.temps.len(),
+            _ => 0,
+        };
+        for (from_last, def) in inst.defs.iter().rev().enumerate() {
             let count = if def.width == 1 {
                 cpu.mask_units()
             } else {
@@ -58,7 +61,7 @@ fn written(code: &machine::Function, cpu: Cpu) -> (Units, Units) {
             };
             let units = Units::of(def.unit()..def.unit() + count);
             all |= units;
-            if writes_inactive {
+            if from_last < whole_count {
                 whole |= units.vectors();
             }
         }

@@ -3,7 +3,7 @@
 use crate::isa::Instruction;
 use crate::target::amdgpu::cpu::Generation;
 
-const VOLATILE: u64 = 1 << 31;
+pub const VOLATILE: u64 = 1 << 31;
 
 /// From gfx12 on, the low three bits are a hint on reuse, and the next two a scope.
 const LOAD_HINTS: [&str; 8] = ["RT", "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT", "RT"];
