@@ -1,13 +1,13 @@
 //! How sharp the facts are, by example. `verify::facts` shows that they are sound.
 
 use super::*;
-use crate::error::Result;
+use crate::error::{Result, Span};
 use crate::rules::{Compiler, Definition, Names, read};
 
 struct NoNames;
 
 impl Names for NoNames {
-    fn definition(&self, _: &str) -> Option<&Definition> {
+    fn definition(&self, _: &str, _: Span) -> Option<&Definition> {
         None
     }
 

@@ -4,23 +4,28 @@ mod bfloat;
 mod floats;
 mod integers;
 mod intrinsics;
+mod library;
+mod masked;
 mod number;
+mod remainder;
+mod simd;
 mod vectors;
 mod wide;
 
 use smallvec::SmallVec;
 
 pub use number::{Number, scalars_of};
+pub use simd::Simd;
 
 use super::ValueId;
 use super::bits::Piece;
 use super::odd_width::is_odd;
 use super::translate::{Scalars, Translator};
 use crate::error::Result;
-use crate::ir::{Flags, Operation, Type};
+use crate::ir::{Flags, Operand, Operation, Type};
 use crate::isa::Item;
 use crate::isa::abi::Leaf;
-use crate::meaning::{Comparison, Format, Op, Operator, Shape, Ty};
+use crate::meaning::{Comparison, Format, Op, Operator, Shape, Ty, value_type};
 use crate::rules::{Expr, Head, InstId};
 
 /// The flags that the compiler uses.
@@ -69,7 +74,7 @@ impl Translator<'_> {
         }
     }
 
-    pub fn pack(&mut self, leaves: &[Leaf], mut scalars: &[ValueId]) -> Vec<ValueId> {
+    fn join_groups(&mut self, leaves: &[Leaf], mut scalars: &[ValueId]) -> Vec<ValueId> {
         let mut packed = Vec::new();
         for group in self.groups_of(leaves) {
             packed.push(self.join(group, scalars));
@@ -78,7 +83,7 @@ impl Translator<'_> {
         packed
     }
 
-    pub fn unpack(&mut self, leaves: &[Leaf], packed: &[ValueId]) -> Scalars {
+    fn split_groups(&mut self, leaves: &[Leaf], packed: &[ValueId]) -> Scalars {
         let mut scalars = Vec::new();
         for (group, &value) in self.groups_of(leaves).into_iter().zip(packed) {
             self.split(group, value, &mut scalars);
@@ -125,23 +130,24 @@ impl Translator<'_> {
             return self.builder.apply_odd(operator, args);
         }
         let mut args: SmallVec<[ValueId; 4]> = args.into();
-        let soft_flush = |format: Format| {
-            if format == Format::F32 {
-                "soft-flush-f32"
-            } else {
-                "soft-flush-f16-f64"
-            }
-        };
         if !op.is_float_move()
             && from
                 .format()
-                .is_some_and(|format| self.context.isa.has(soft_flush(format)))
+                .is_some_and(|format| self.flushes_softly(format))
         {
             for arg in &mut args {
                 *arg = self.float(Op::Flush, from, &[*arg]);
             }
         }
         self.builder.apply(Head::Op(operator), &args, flags)
+    }
+
+    /// Whether subnormal operands must be flushed by instructions.
+    fn flushes_softly(&self, format: Format) -> bool {
+        self.context.isa.has(match format {
+            Format::F32 => "soft-flush-f32",
+            _ => "soft-flush-f16-f64",
+        })
     }
 
     pub fn float(&mut self, op: Op, ty: Ty, args: &[ValueId]) -> ValueId {
@@ -179,6 +185,9 @@ impl Translator<'_> {
 
     /// An operation whose operands and result all have lanes of type `lane`.
     fn in_groups(&mut self, op: Op, lane: Ty, args: &[Scalars], flags: Flags) -> Scalars {
+        if let Some(results) = self.simd_lanewise(op, lane, args) {
+            return results;
+        }
         let mut results = Vec::new();
         for group in self.groups(&vec![lane; args[0].len()]) {
             let joined: SmallVec<[ValueId; 4]> = args
@@ -216,7 +225,19 @@ impl Translator<'_> {
         };
         let args = self.operands(&operation.operands[..operator.operands().len()])?;
         let flags = self.flags(operation, from);
+        if let Some(results) = self.approximate(op, ty, &args, operation.flags) {
+            return Ok(results);
+        }
         Ok(match op.shape() {
+            _ if op == Op::FRem && self.lacks_remainder(ty) => {
+                self.remainders(ty, &args, operation.flags)?
+            }
+            Shape::Widen
+                if from == Ty::BOOL
+                    && let Some(lanes) = self.simd_extend_tests(op, ty.bits(), &args[0]) =>
+            {
+                lanes
+            }
             Shape::Int(_) | Shape::Float(_) | Shape::Bits(_) => {
                 self.in_groups(op, ty, &args, flags)
             }
@@ -237,6 +258,9 @@ impl Translator<'_> {
             }
             Some(test) => {
                 let (ty, args) = (self.lane_type(&a.ty)?, [self.operand(a)?, self.operand(b)?]);
+                if let Some(results) = self.simd_compare(comparison, ty, &args) {
+                    return Ok(results);
+                }
                 self.by_lane(Operator::new(test, ty), &args, self.flags(operation, ty))
             }
             None => vec![self.builder.constant(1, 0); a.ty.lanes() as usize],
@@ -252,6 +276,10 @@ impl Translator<'_> {
             self.operands(&operation.operands)?,
             self.leaves(&operation.ty)?,
         );
+        let lane = self.vector_lane(&operation.ty);
+        if let Some(chosen) = lane.and_then(|lane| self.simd_select(lane, &args)) {
+            return Ok(chosen);
+        }
         let &[test] = args[0].as_slice() else {
             if self.is_wide(&operation.ty) {
                 let each = leaves.len() / args[0].len();
@@ -264,7 +292,7 @@ impl Translator<'_> {
             let flags = self.flags(operation, leaves[0].ty);
             return Ok(self.by_lane(Operator::new(Op::Select, leaves[0].ty), &args, flags));
         };
-        let (yes, no) = (self.pack(&leaves, &args[1]), self.pack(&leaves, &args[2]));
+        let [yes, no] = [1, 2].map(|arm| self.join_groups(&leaves, &args[arm]));
         let mut chosen = Vec::new();
         for (group, (yes, no)) in self
             .groups_of(&leaves)
@@ -274,7 +302,24 @@ impl Translator<'_> {
             let flags = self.flags(operation, group);
             chosen.push(self.compute(Operator::new(Op::Select, group), &[test, yes, no], flags));
         }
-        Ok(self.unpack(&leaves, &chosen))
+        Ok(self.split_groups(&leaves, &chosen))
+    }
+
+    pub fn freeze(&mut self, operand: &Operand) -> Result<Scalars> {
+        let (scalars, leaves) = (self.operand(operand)?, self.leaves(&operand.ty)?);
+        let lane = self.vector_lane(&operand.ty);
+        if let Some(frozen) = lane.and_then(|lane| self.simd_freeze(lane, &scalars)) {
+            return Ok(frozen);
+        }
+        let groups = self.join_groups(&leaves, &scalars).into_iter();
+        let frozen: Scalars = groups
+            .map(|group| self.builder.integer(Op::Freeze, &[group]))
+            .collect();
+        Ok(self.split_groups(&leaves, &frozen))
+    }
+
+    fn vector_lane(&self, ty: &Type) -> Option<Ty> {
+        value_type(self.context.layout, ty).filter(|_| matches!(ty, Type::Vector { .. }))
     }
 
     pub fn reduce(&mut self, op: Op, operation: &Operation) -> Result<Scalars> {
@@ -291,6 +336,9 @@ impl Translator<'_> {
             self.flags(operation, ty),
         );
         let mut lanes = args.pop().expect("a reduction has a vector");
+        if let Some(result) = self.simd_reduce(op, ty, &lanes) {
+            return Ok(vec![result]);
+        }
         let is_in_order =
             matches!(op, Op::FAdd | Op::FMul) && !operation.flags.contains(Flags::REASSOC);
         while lanes.len() > 1 && !is_in_order {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::arithmetic::{Number, scalars_of};
+use super::arithmetic::{Number, Simd, scalars_of};
 use super::bits::{Piece, container};
 use super::builder::Builder;
 use super::state::State;
@@ -24,6 +24,8 @@ pub struct Translator<'a> {
     pub block: usize,
     /// The vector types that operations are kept at, widest first.
     pub packed: Vec<Ty>,
+    /// Present on a cpu with long vector registers.
+    pub simd: Option<Simd>,
     /// The flags that the function's attributes give to every float operation.
     pub function_flags: Flags,
     /// Where the result goes, if the caller takes it in memory.
@@ -47,6 +49,7 @@ pub fn translate(context: Context) -> Result<Program> {
         locals: SecondaryMap::new(),
         block: 0,
         packed,
+        simd: Simd::new(context.isa),
         function_flags: made.map(|(_, flag)| flag).collect(),
         result_address: None,
     };
@@ -168,15 +171,7 @@ impl Translator<'_> {
             }
             Opcode::Select => self.select(operation),
             Opcode::Cast(cast) => self.reinterpret(*cast, &operands[0], ty),
-            Opcode::Freeze => {
-                let scalars = self.operand(&operands[0])?;
-                let groups = self.pack(&leaves, &scalars);
-                let frozen: Vec<ValueId> = groups
-                    .iter()
-                    .map(|&group| self.builder.integer(Op::Freeze, &[group]))
-                    .collect();
-                Ok(self.unpack(&leaves, &frozen))
-            }
+            Opcode::Freeze => self.freeze(&operands[0]),
             Opcode::ExtractElement | Opcode::InsertElement => self.element(operation),
             Opcode::ShuffleVector(picks) => {
                 let lanes = [self.numbers(&operands[0])?, self.numbers(&operands[1])?].concat();

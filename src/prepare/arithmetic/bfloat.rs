@@ -80,8 +80,7 @@ impl Translator<'_> {
     }
 
     fn flushes_bfloat(&self) -> bool {
-        let isa = self.context.isa;
-        isa.mode.flushes(Format::BF16) || isa.has("soft-flush-f16-f64")
+        self.context.isa.mode.flushes(Format::BF16) || self.flushes_softly(Format::BF16)
     }
 
     /// An operation whose operands need no flushing.

@@ -1,6 +1,7 @@
 //! The intrinsics on floats that stand for a few operations, one lane at a time.
 
 use super::number::Number;
+use crate::ir::Flags;
 use crate::meaning::{Op, Rounding, Ty, mask};
 use crate::prepare::ValueId;
 use crate::prepare::translate::Translator;
@@ -34,6 +35,9 @@ impl Translator<'_> {
 
     /// Multiplies by three powers of two. Only the last can round, as the others stop short of the subnormals.
     pub fn scaled(&mut self, ty: Ty, mut value: ValueId, mut power: ValueId) -> ValueId {
+        if let Some(result) = self.own_entry("llvm.ldexp", ty, &[value, power], Flags::empty()) {
+            return result;
+        }
         let format = ty.float_format();
         let (least, most) = (1 - format.bias(), format.bias());
         for is_last in [false, false, true] {
@@ -60,7 +64,22 @@ impl Translator<'_> {
     }
 
     /// `llvm.frexp`: a fraction from one half up to one, and an i32.
-    pub fn fraction_and_exponent(&mut self, ty: Ty, value: ValueId) -> [ValueId; 2] {
+    pub fn split_float(&mut self, ty: Ty, value: ValueId) -> [ValueId; 2] {
+        let stems = ["llvm.frexp.fraction", "llvm.frexp.exponent"];
+        let own = stems.map(|stem| self.own_entry(stem, ty, &[value], Flags::empty()));
+        if let [Some(fraction), Some(exponent)] = own {
+            return [fraction, exponent];
+        }
+        let carrier = self.carrier(ty);
+        if carrier == ty {
+            return self.fraction_and_exponent(ty, value);
+        }
+        let value = self.reformatted(value, ty, carrier);
+        let [fraction, exponent] = self.split_float(carrier, value);
+        [self.reformatted(fraction, carrier, ty), exponent]
+    }
+
+    fn fraction_and_exponent(&mut self, ty: Ty, value: ValueId) -> [ValueId; 2] {
         let format = ty.float_format();
         let digits = format.fraction_bits();
         let factor = self.float_constant(ty, f64::from(digits).exp2());

@@ -1,6 +1,7 @@
 //! Sends each generic arithmetic intrinsic to its expansion, once its types are known to fit.
 
 use super::integers::FixedPoint;
+use super::library::arity;
 use super::number::{Number, scalars_of};
 use super::vectors::immediate;
 use crate::error::{Fault, Result};
@@ -55,6 +56,10 @@ impl Translator<'_> {
         name: &str,
         operation: &Operation,
     ) -> Result<Option<Scalars>> {
+        let callee = operation.callee(self.context.module).unwrap_or(name);
+        if operation.ty.lanes() > 1 && !self.context.isa.intrinsics(callee).is_empty() {
+            return Ok(None);
+        }
         let expanded = match name {
             "scmp" => Some(self.order_of(Op::Slt, operation)?),
             "ucmp" => Some(self.order_of(Op::Ult, operation)?),
@@ -84,6 +89,13 @@ impl Translator<'_> {
             }
             _ if let Some(plain) = name.strip_prefix("experimental.constrained.") => {
                 self.constrained(plain, operation)?
+            }
+            _ if let Some(access) = name.strip_prefix("masked.") => {
+                self.masked(access, operation)?
+            }
+            _ if let Some(count) = arity(name) => {
+                let call = || self.library_call(name, operation);
+                is_uniform(operation, count).then(call).transpose()?
             }
             _ => return Ok(None),
         };
@@ -151,6 +163,15 @@ impl Translator<'_> {
         let lanes = self.operand(floats)?.into_iter().zip(powers.iter().cycle());
         let lane = |(value, power): (ValueId, &Number)| {
             let (carrier, power) = (self.carrier(ty), self.exponent(power));
+            let own = self.own_entry(
+                &format!("llvm.{name}"),
+                ty,
+                &[value, power],
+                operation.flags,
+            );
+            if let Some(result) = own {
+                return result;
+            }
             let value = self.reformatted(value, ty, carrier);
             let result = match name {
                 "powi" => self.integer_power(carrier, value, power),
@@ -173,16 +194,18 @@ impl Translator<'_> {
         let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
         for value in self.operand(floats)? {
             if name == "frexp" {
-                let carrier = self.carrier(ty);
-                let value = self.reformatted(value, ty, carrier);
-                let [fraction, exponent] = self.fraction_and_exponent(carrier, value);
-                firsts.push(self.reformatted(fraction, carrier, ty));
+                let [fraction, exponent] = self.split_float(ty, value);
+                firsts.push(fraction);
                 seconds.extend(self.resized(&Number::new(32, exponent), bits, true).leaves);
                 continue;
             }
             let [first, second] = match name {
                 "modf" => self.fraction_and_whole(ty, value),
-                _ => return Err(self.unsupported("`llvm.sincos`")),
+                _ => {
+                    let mut side =
+                        |name| self.library_function(name, ty, &[value], operation.flags);
+                    [side("sin")?, side("cos")?]
+                }
             };
             firsts.push(first);
             seconds.push(second);
@@ -299,6 +322,7 @@ impl Translator<'_> {
             "lrint" | "llrint" | "lround" | "llround" | "ldexp" | "powi" => {
                 return self.generic_intrinsic(name, &plain);
             }
+            _ if arity(name).is_some() => return self.generic_intrinsic(name, &plain),
             _ => return self.constrained_function(name, &plain),
         };
         opcode
