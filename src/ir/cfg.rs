@@ -293,11 +293,16 @@ impl Loops {
         }
     }
 
+    /// The header of the loop that holds this header's loop.
+    pub fn around(&self, header: usize) -> Option<usize> {
+        Some(self.enclosing_header[header]).filter(|&outer| outer != NONE)
+    }
+
     /// The header of the smallest loop that holds the node.
     pub fn innermost(&self, node: usize) -> Option<usize> {
         match self.is_header[node] {
             true => Some(node),
-            false => Some(self.enclosing_header[node]).filter(|&header| header != NONE),
+            false => self.around(node),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod cfg;
 mod function;
+pub mod hints;
 mod layout;
 mod module;
 mod parse;

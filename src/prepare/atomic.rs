@@ -1,16 +1,17 @@
 //! Atomic accesses and fences. What the target lacks becomes a compare-and-swap loop, on the whole word if need be.
 
+mod emulate;
+mod field;
+
 use super::bits::Piece;
-use super::memory::{Place, WORD, pieces_of};
-use super::pointers::Object;
+use super::memory::{Place, pieces_of};
 use super::translate::{Scalars, Translator};
 use super::{Action, ValueId};
 use crate::error::Result;
 use crate::ir::{Access, Atomicity, Flags, Operand, Operation, Ordering, Type};
 use crate::isa::call::Atomic;
 use crate::meaning::atomic::{Kind, Order, Scope};
-use crate::meaning::interpret::plain_update;
-use crate::meaning::{Format, Op, Operator, Ty, mask};
+use crate::meaning::{Format, Op, Operator, Ty};
 use crate::rules::Head;
 
 /// What one atomic instruction accesses, and how.
@@ -20,14 +21,6 @@ struct Cell {
     width: u32,
     order: Order,
     scope: Scope,
-}
-
-/// A narrow cell's word, and its place there.
-#[derive(Clone, Copy)]
-struct Field {
-    word: Cell,
-    width: u32,
-    shift: ValueId,
 }
 
 fn order_of(ordering: Ordering) -> Order {
@@ -100,13 +93,13 @@ impl Translator<'_> {
         self.context.isa.accesses(operator, cell.place.space)
     }
 
-    fn has_update(&self, cell: Cell, kind: Option<Kind>, result_is_used: bool) -> bool {
+    fn has_update(&self, cell: Cell, kind: Option<Kind>) -> bool {
         self.context.target.has_atomic(Atomic {
             kind,
             width: cell.width,
             space: cell.place.space,
             scope: cell.scope,
-            result_is_used,
+            result_is_used: self.state.survey.is_used(self.state.instruction),
             metadata: &self.state.instruction.metadata,
         })
     }
@@ -205,16 +198,9 @@ impl Translator<'_> {
         let (ty, value) = (&operation.ty, &operation.operands[1]);
         let cell = self.cell(&operation.operands[0], ty, access)?;
         let kind = Kind::named(word).expect("the parser knows the same words");
-        let (lane, leaves, lanes) = (self.lane_type(ty)?, self.leaves(ty)?, self.operand(value)?);
-        let update = |own: &mut Self, old: ValueId| {
-            let olds = own.scalars_from(&Piece::row(&[old], cell.width), &leaves);
-            let pairs = olds.into_iter().zip(&lanes);
-            let news: Scalars = pairs
-                .map(|(old, &by)| own.updated(kind, lane, old, by))
-                .collect();
-            own.builder
-                .gather(&pieces_of(&leaves, &news), 0, cell.width)
-        };
+        let (lane, lanes) = (self.lane_type(ty)?, self.operand(value)?);
+        let bits = self.bits_of(value, cell.width)?;
+        let update = |own: &mut Self, old: ValueId| own.updated_lanes(kind, lane, old, bits);
         let old = if self.is_private(cell) {
             let old = self.plain_load(cell);
             let new = update(self, old);
@@ -222,22 +208,32 @@ impl Translator<'_> {
             old
         } else if let Some(old) = self.by_hardware(cell, kind, lane, &lanes) {
             old
-        } else if self.has_update(cell, None, true) {
-            self.swap_until_unchanged(cell, update)?
+        } else if self.has_update(cell, None) {
+            match hardware_kind(kind, lane, lanes.len()) {
+                Some(kind) => self.update_by(cell, kind, bits, true),
+                None => self.swap_until_unchanged(cell, update),
+            }
         } else {
             let field = self.field_of(cell)?;
-            let bits = self.bits_of(value, cell.width)?;
             let word = match self.bitwise_in_word(field, kind, bits) {
                 Some(word) => word,
                 None => self.swap_until_unchanged(field.word, |own, word| {
                     let old = own.extract_field(field, word);
                     let new = update(own, old);
                     own.insert_field(field, word, new)
-                })?,
+                }),
             };
             self.extract_field(field, word)
         };
         self.value_of_bits(old, ty)
+    }
+
+    fn update_by(&mut self, cell: Cell, kind: Kind, value: ValueId, is_emulated: bool) -> ValueId {
+        let kind = self.builder.constant(32, kind as u64);
+        let old = self.atomically(Op::Atomic, cell, &[kind, value]);
+        let added = self.builder.program.blocks[self.block].effects.last_mut();
+        added.expect("it is the last").is_emulated = is_emulated;
+        old
     }
 
     /// A difference may be the sum with the negated operand.
@@ -250,7 +246,7 @@ impl Translator<'_> {
     ) -> Option<ValueId> {
         let mut attempt = |kind: Kind, negates: bool| {
             let kind = hardware_kind(kind, lane, lanes.len())?;
-            let op = self.update_operation(cell, kind)?;
+            self.has_update(cell, Some(kind)).then_some(())?;
             let signed = |&value: &ValueId| match lane.format() {
                 _ if !negates => value,
                 Some(_) => self.compute(Operator::new(Op::FNeg, lane), &[value], Flags::empty()),
@@ -263,81 +259,13 @@ impl Translator<'_> {
             let value = self
                 .builder
                 .gather(&Piece::row(&lanes, lane.bits()), 0, cell.width);
-            let kind = self.builder.constant(32, kind as u64);
-            Some(self.atomically(op, cell, &[kind, value]))
+            Some(self.update_by(cell, kind, value, false))
         };
         attempt(kind, false).or_else(|| match kind {
             Kind::Sub => attempt(Kind::Add, true),
             Kind::FSub => attempt(Kind::FAdd, true),
             _ => None,
         })
-    }
-
-    /// None if the target lacks the update. One that acquires must wait for its result.
-    fn update_operation(&self, cell: Cell, kind: Kind) -> Option<Op> {
-        let is_void = !self.state.survey.is_used(self.state.instruction)
-            && !cell.order.acquires()
-            && kind != Kind::Exchange
-            && self.has_access(Op::AtomicVoid, cell);
-        let op = if is_void { Op::AtomicVoid } else { Op::Atomic };
-        self.has_update(cell, Some(kind), !is_void).then_some(op)
-    }
-
-    fn updated(&mut self, kind: Kind, lane: Ty, old: ValueId, by: ValueId) -> ValueId {
-        let width = self.builder.width(old);
-        let [zero, one] = [0, 1].map(|bits| self.builder.constant(width, bits));
-        let mut apply = |op: Op, ty: Ty, args: &[ValueId]| {
-            self.compute(Operator::new(op, ty), args, Flags::empty())
-        };
-        let (test, yes, no) = match kind {
-            Kind::Exchange => return by,
-            Kind::Nand => {
-                let both = apply(Op::And, lane, &[old, by]);
-                return apply(Op::Not, lane, &[both]);
-            }
-            Kind::Increment => {
-                let next = apply(Op::Add, lane, &[old, one]);
-                (apply(Op::Ult, lane, &[old, by]), next, zero)
-            }
-            // Zero wraps to the greatest number, which is below no operand.
-            Kind::Decrement => {
-                let next = apply(Op::Sub, lane, &[old, one]);
-                return apply(Op::UMin, lane, &[next, by]);
-            }
-            Kind::SubIfEnough => {
-                let difference = apply(Op::Sub, lane, &[old, by]);
-                (apply(Op::Ult, lane, &[old, by]), old, difference)
-            }
-            _ => {
-                let op = plain_update(kind);
-                return apply(
-                    op.expect("the other kinds are one operation"),
-                    lane,
-                    &[old, by],
-                );
-            }
-        };
-        apply(Op::Select, lane, &[test, yes, no])
-    }
-
-    /// Gives the value that the successful swap replaced.
-    fn swap_until_unchanged(
-        &mut self,
-        cell: Cell,
-        update: impl FnOnce(&mut Self, ValueId) -> ValueId,
-    ) -> Result<ValueId> {
-        let guess = self.plain_load(cell);
-        let seen = self.repeat(&[guess], |own, carried| {
-            let new = update(own, carried[0]);
-            let seen = own.atomically(Op::CompareSwap, cell, &[carried[0], new]);
-            Ok((own.are_unequal(seen, carried[0]), vec![seen]))
-        })?;
-        Ok(seen[0])
-    }
-
-    fn are_unequal(&mut self, a: ValueId, b: ValueId) -> ValueId {
-        let same = self.builder.integer(Op::Eq, &[a, b]);
-        self.builder.integer(Op::Not, &[same])
     }
 
     pub fn compare_exchange(
@@ -363,78 +291,12 @@ impl Translator<'_> {
             let stored = self.builder.integer(Op::Select, &[differs, old, new]);
             self.plain_store(cell, stored);
             old
-        } else if self.has_update(cell, None, true) {
+        } else if self.has_update(cell, None) {
             self.atomically(Op::CompareSwap, cell, &[expected, new])
         } else {
             let field = self.field_of(cell)?;
             self.swap_field(field, expected, new)?
         };
         Ok(vec![old, self.builder.integer(Op::Eq, &[old, expected])])
-    }
-
-    fn field_of(&mut self, cell: Cell) -> Result<Field> {
-        let mut word = Cell { width: 32, ..cell };
-        if cell.width >= 32 || !self.has_update(word, None, true) {
-            let (width, space) = (cell.width, cell.place.space);
-            return Err(self.unsupported(format!(
-                "an atomic update of {width} bits in address space {space} on this cpu"
-            )));
-        }
-        let (address, mut shift) = (cell.place.address, self.builder.constant(32, 0));
-        if cell.place.align < WORD {
-            word.place.address = self.builder.with_constant(Op::And, address, !(WORD - 1));
-            word.place.align = WORD;
-            let low = self.builder.resize(address, 32, Op::ZExt);
-            let byte = self.builder.with_constant(Op::And, low, WORD - 1);
-            shift = self.builder.scaled(byte, 8);
-        }
-        // The word may hold a part of another object.
-        word.place.object = Object::Unknown;
-        let width = cell.width;
-        Ok(Field { word, width, shift })
-    }
-
-    fn extract_field(&mut self, field: Field, word: ValueId) -> ValueId {
-        let lowered = self.builder.integer(Op::LShr, &[word, field.shift]);
-        self.builder.resize(lowered, field.width, Op::ZExt)
-    }
-
-    fn insert_field(&mut self, field: Field, word: ValueId, value: ValueId) -> ValueId {
-        let ones = self.builder.constant(field.width, mask(field.width));
-        let [ones, value] = [ones, value].map(|narrow| {
-            let wide = self.builder.resize(narrow, 32, Op::ZExt);
-            self.builder.integer(Op::Shl, &[wide, field.shift])
-        });
-        let others = self.builder.integer(Op::Not, &[ones]);
-        let kept = self.builder.integer(Op::And, &[word, others]);
-        self.builder.integer(Op::Or, &[kept, value])
-    }
-
-    /// These updates can leave the rest of the word as it is.
-    fn bitwise_in_word(&mut self, field: Field, kind: Kind, value: ValueId) -> Option<ValueId> {
-        let neutral = match kind {
-            Kind::And => u64::MAX,
-            Kind::Or | Kind::Xor => 0,
-            _ => return None,
-        };
-        let neutral = self.builder.constant(32, neutral);
-        let operand = self.insert_field(field, neutral, value);
-        self.by_hardware(field.word, kind, Ty::I32, &[operand])
-    }
-
-    /// Tries again for as long as only the rest of the word differs.
-    fn swap_field(&mut self, field: Field, expected: ValueId, new: ValueId) -> Result<ValueId> {
-        let guess = self.plain_load(field.word);
-        let seen = self.repeat(&[guess], |own, carried| {
-            let words = [expected, new].map(|value| own.insert_field(field, carried[0], value));
-            let seen = own.atomically(Op::CompareSwap, field.word, &words);
-            let (failed, old) = (
-                own.are_unequal(seen, words[0]),
-                own.extract_field(field, seen),
-            );
-            let matches = own.builder.integer(Op::Eq, &[old, expected]);
-            Ok((own.builder.integer(Op::And, &[failed, matches]), vec![seen]))
-        })?;
-        Ok(self.extract_field(field, seen[0]))
     }
 }

@@ -2,7 +2,8 @@
 
 use super::translate::{Scalars, Translator};
 use crate::error::Result;
-use crate::ir::{self, Call, Operand, Operation, Type};
+use crate::ir::hints::{answer, gives_first_operand, is_hint};
+use crate::ir::{Call, Operand, Operation, Type};
 use crate::meaning::{Op, reduction};
 
 impl Translator<'_> {
@@ -22,27 +23,7 @@ impl Translator<'_> {
             }
             (_, [first, ..]) if first.ty == *ty && gives_first_operand(name) => self.operand(first),
             ("ptrmask", [pointer, kept]) if pointer.ty == *ty => self.masked_pointer(pointer, kept),
-            ("is.constant", [value]) if *ty == Type::Int(1) => {
-                let is_literal = !matches!(
-                    value.value,
-                    ir::Value::Local(_) | ir::Value::Global(_) | ir::Value::Expression(_)
-                );
-                self.answer(ty, is_literal.into())
-            }
-            // An unknown size is 0 if the least is asked for, and else the greatest number.
-            ("objectsize", [_, wants_least, ..]) => self.answer(
-                ty,
-                if wants_least.literal() == Some(1) {
-                    0
-                } else {
-                    u64::MAX
-                },
-            ),
-            ("invariant.start", _) => self.answer(ty, 0),
-            (
-                "allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition",
-                _,
-            ) => self.answer(ty, 1),
+            _ if let Some(bits) = answer(name, operation) => self.answer(ty, bits),
             _ if self.has_entries(name, operation) => self.target_intrinsic(name, operation),
             ("prefetch" | "va_end", _) if *ty == Type::Void => Ok(Vec::new()),
             ("va_start", [list]) if *ty == Type::Void => self.start_list(list).map(nothing),
@@ -84,37 +65,4 @@ impl Translator<'_> {
     fn trap(&mut self) -> bool {
         self.run_entry("llvm.trap", &[]).is_some()
     }
-}
-
-fn is_hint(name: &str) -> bool {
-    name.starts_with("dbg.")
-        || matches!(
-            name,
-            "lifetime.start"
-                | "lifetime.end"
-                | "invariant.end"
-                | "assume"
-                | "donothing"
-                | "sideeffect"
-                | "fake.use"
-                | "var.annotation"
-                | "codeview.annotation"
-                | "pseudoprobe"
-                | "pcmarker"
-                | "experimental.noalias.scope.decl"
-        )
-}
-
-fn gives_first_operand(name: &str) -> bool {
-    matches!(
-        name,
-        "expect"
-            | "expect.with.probability"
-            | "annotation"
-            | "ptr.annotation"
-            | "launder.invariant.group"
-            | "strip.invariant.group"
-            | "threadlocal.address"
-            | "ssa.copy"
-    )
 }

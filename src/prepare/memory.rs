@@ -102,8 +102,11 @@ impl Translator<'_> {
 
     /// A region that stands for the place's object until the regions are settled.
     pub fn provisional_region(&mut self, place: Place) -> Region {
-        self.state.objects.push(place.object);
-        Region::Object(self.state.objects.len() as u32 - 1)
+        let Some(objects) = &mut self.state.objects else {
+            return Region::Any;
+        };
+        objects.push(place.object);
+        Region::Object(objects.len() as u32 - 1)
     }
 
     /// The size of the widest access that the place's alignment allows.

@@ -50,6 +50,7 @@ use crate::ir::{DataLayout, Function, Module};
 use crate::isa::Isa;
 use crate::isa::abi::Signature;
 use crate::isa::call::{Atomic, Constraint, Prototype};
+use crate::meaning::Op;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -71,6 +72,8 @@ pub trait Questions {
     fn has_atomic(&self, atomic: Atomic) -> bool;
     fn constraint(&self, code: &str, width: u32) -> Option<Constraint>;
     fn clobbered(&self, register: &str) -> Vec<u16>;
+    /// May change the atomic updates of a clean program, each of which is still one effect.
+    fn regroup_atomics(&self, _program: &mut Program) {}
 }
 
 pub fn prepare(context: Context) -> Result<Program> {
@@ -87,24 +90,34 @@ pub fn prepare(context: Context) -> Result<Program> {
 
 impl translate::Translator<'_> {
     /// Runs the passes over what has been translated.
-    pub fn finish(self) -> Program {
-        let (context, mut builder, mut state) = (self.context, self.builder, self.state);
-        let isa = context.isa;
+    pub fn finish(mut self) -> Program {
+        let (context, builder) = (self.context, &mut self.builder);
         cleanup::clean_up(&mut builder.program);
         if builder.program.blocks.len() > 1 {
-            let limit = isa
-                .has("branches")
-                .then_some(isa.library.costs.speculation_limit);
-            flatten::flatten(&mut builder.program, limit);
+            let limit = context.isa.library.costs.speculation_limit;
+            flatten::flatten(
+                &mut builder.program,
+                context.isa.has("branches").then_some(limit),
+            );
             cleanup::clean_up(&mut builder.program);
         }
-        if !state.objects.is_empty() {
-            regions::settle(context, &mut builder, &state.objects, &state.spaces);
-            reuse::reuse_loads(&mut builder);
-            merge::merge_accesses(context, &mut builder, &mut state.spaces);
+        if let Some(objects) = self.state.objects.take().filter(|all| !all.is_empty()) {
+            regions::settle(context, builder, &objects, &self.state.spaces);
+            reuse::reuse_loads(builder);
+            merge::merge_accesses(context, builder, &mut self.state.spaces);
             cleanup::clean_up(&mut builder.program);
         }
-        tidy::tidy(&mut builder.program, isa);
-        builder.program
+        let mut effects = builder
+            .program
+            .blocks
+            .iter()
+            .flat_map(|block| &block.effects);
+        if effects.any(|effect| effect.op() == Some(Op::Atomic)) {
+            context.target.regroup_atomics(&mut builder.program);
+            self.emulate_atomics();
+            cleanup::clean_up(&mut self.builder.program);
+        }
+        tidy::tidy(&mut self.builder.program, context.isa);
+        self.builder.program
     }
 }

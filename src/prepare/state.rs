@@ -22,7 +22,7 @@ pub struct State<'a> {
     pub source_block: usize,
     pub instruction: &'a Instruction,
     /// What each access reaches. Until the regions are settled, an effect's region is an index into this.
-    pub objects: Vec<Object>,
+    pub objects: Option<Vec<Object>>,
     /// Sums that an access in this block has shown to be free of signed overflow.
     pub exact_sums: FxHashSet<ValueId>,
     /// For the phis with many sources, the operand that each source gives.
@@ -41,7 +41,7 @@ impl<'a> State<'a> {
             inductions: Inductions::default(),
             source_block: 0,
             instruction: first,
-            objects: Vec::new(),
+            objects: Some(Vec::new()),
             exact_sums: FxHashSet::default(),
             phi_operands: FxHashMap::default(),
             symbols: FxHashMap::default(),

@@ -3,10 +3,12 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::smallvec;
 
+use super::regions::constant_argument;
 use super::{Action, Application, Program, Value, ValueId};
 use crate::facts::{self, Facts};
 use crate::ir::Flags;
 use crate::isa::Isa;
+use crate::meaning::atomic::{Kind, Order};
 use crate::meaning::{Op, Operator};
 use crate::rules::Head;
 
@@ -14,6 +16,7 @@ pub fn tidy(program: &mut Program, isa: &Isa) {
     let order = program.values_in_order();
     let users = users(program, &order);
     extend_loads(program, &users, isa);
+    drop_atomic_results(program, &users, isa);
     for value in order {
         fuse(program, value, &users, isa);
         inherit_no_nans(program, value);
@@ -81,6 +84,35 @@ fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
             facts: Box::new(facts),
             uniform: false,
         };
+    }
+    program.blocks = blocks;
+}
+
+/// An update whose result nothing uses takes the target's form without one, unless it acquires.
+fn drop_atomic_results(program: &mut Program, users: &Users, isa: &Isa) {
+    let mut blocks = std::mem::take(&mut program.blocks);
+    for effect in blocks.iter_mut().flat_map(|block| &mut block.effects) {
+        let operator = effect.head().and_then(Head::operator);
+        let Some(operator) = operator.filter(|own| own.op == Op::Atomic) else {
+            continue;
+        };
+        let void = Operator {
+            op: Op::AtomicVoid,
+            ..operator
+        };
+        if let [Some(space), Some(order), Some(kind)] =
+            [0, 1, 4].map(|index| constant_argument(program, effect, index))
+            && effect
+                .results
+                .iter()
+                .all(|&result| users[result].is_empty())
+            && !Order::numbered(order).acquires()
+            && Kind::numbered(kind) != Kind::Exchange
+            && isa.accesses(void, space as u32)
+        {
+            effect.action = Action::Apply(Head::Op(void));
+            effect.results.clear();
+        }
     }
     program.blocks = blocks;
 }

@@ -6,7 +6,7 @@ use super::evaluator::Environment;
 use super::values::Scalars;
 use super::{Interpreter, Settle, Stop};
 use crate::error::Fault;
-use crate::ir::{self, Attribute, BlockId, Function, Instruction, LocalId, Type, Value};
+use crate::ir::{self, Attribute, BlockId, Function, Instruction, LocalId, Operation, Type, Value};
 use crate::meaning::Domain;
 
 const DEEPEST_CALLS: usize = 10_000;
@@ -20,6 +20,8 @@ pub struct Frame<'a, D: Domain> {
     pub position: usize,
     /// The objects that end with the call.
     pub objects: Vec<u64>,
+    /// The address of the variadic arguments.
+    pub further_arguments: u64,
 }
 
 impl<'a, D: Settle> Interpreter<'a, D> {
@@ -35,55 +37,94 @@ impl<'a, D: Settle> Interpreter<'a, D> {
         for (arg, (operand, attributes)) in args.iter_mut().zip(described) {
             self.evaluator.keep_promises(attributes, &operand.ty, arg);
         }
+        if let Some(name) = operation.intrinsic(module) {
+            return self.intrinsic(name, operation, &args).map(Some);
+        }
+        if call.assembly.is_some() {
+            return Err(Fault::unsupported(instruction.span, "running inline assembly").into());
+        }
+        let id = match call.callee.value {
+            Value::Global(id) => Some(id),
+            _ => {
+                let pointer = self.operand(&call.callee)?;
+                let address = self.address(&pointer)?;
+                self.global_at(address)?
+            }
+        };
+        let id =
+            id.ok_or_else(|| Fault::unsupported(instruction.span, "a call of an unknown address"))?;
+        let callee = &module.globals[self.aliasee(id)];
+        let Some(function) = callee.definition() else {
+            let what = format!("running `{}`, which has no body", callee.name);
+            return Err(Fault::unsupported(instruction.span, what).into());
+        };
+        let count = call.fixed_arguments.unwrap_or(args.len());
+        let (fixed, further) = operation.operands.split_at(count);
+        let params = function.params.iter().map(|param| &param.ty);
+        if function.result != operation.ty
+            || function.variadic != call.fixed_arguments.is_some()
+            || !params.eq(fixed.iter().map(|operand| &operand.ty))
+        {
+            return Err(self.undefined("a call does not match its callee's type"));
+        }
+        let values = args.split_off(count);
+        self.enter(function, args)?;
+        self.keep_arguments(further, &call.argument_attributes[count..], &values)?;
+        Ok(None)
+    }
+
+    fn intrinsic(
+        &mut self,
+        name: &str,
+        operation: &Operation,
+        args: &[Scalars<D>],
+    ) -> Result<Scalars<D>, Stop> {
+        use Type::{Int, Ptr, Void};
         let types: Vec<&Type> = operation
             .operands
             .iter()
             .map(|operand| &operand.ty)
             .collect();
-        let is_void = operation.ty == Type::Void;
-        match (operation.intrinsic(module), &types[..]) {
-            (
-                Some(
-                    "lifetime.start"
-                    | "lifetime.end"
-                    | "donothing"
-                    | "experimental.noalias.scope.decl",
-                ),
-                _,
-            ) if is_void => {}
-            (
-                Some("memcpy" | "memcpy.inline" | "memmove"),
-                [Type::Ptr(_), Type::Ptr(_), Type::Int(_), _],
-            ) if is_void => {
-                self.fill(true, &args)?;
+        match (name, &types[..], &operation.ty) {
+            ("memcpy" | "memcpy.inline" | "memmove", [Ptr(_), Ptr(_), Int(_), _], Void) => {
+                self.fill(true, args)?
             }
-            (Some("memset" | "memset.inline"), [Type::Ptr(_), Type::Int(8), Type::Int(_), _])
-                if is_void =>
-            {
-                self.fill(false, &args)?;
+            ("memset" | "memset.inline", [Ptr(_), Int(8), Int(_), _], Void) => {
+                self.fill(false, args)?
             }
-            (Some(_), _) => return Ok(Some(self.evaluator.evaluate(operation, &args)?)),
-            (None, _) => {
-                let Value::Global(id) = call.callee.value else {
-                    return Err(Fault::unsupported(instruction.span, "indirect calls").into());
-                };
-                let callee = &module.globals[id];
-                let Some(function) = callee.definition().filter(|function| !function.variadic)
-                else {
-                    let what = format!(
-                        "running `{}`, which has no body or is variadic",
-                        callee.name
-                    );
-                    return Err(Fault::unsupported(instruction.span, what).into());
-                };
-                let params = function.params.iter().map(|param| &param.ty);
-                if function.result != operation.ty || !params.eq(types) {
-                    return Err(self.undefined("a call does not match its callee's type"));
+            ("va_start", [Ptr(_)], Void) => self.start_list(&args[0])?,
+            ("va_copy", [Ptr(_), Ptr(_)], Void) => self.copy_list(&args[0], &args[1])?,
+            ("va_end" | "prefetch", _, Void) => {}
+            ("trap" | "debugtrap" | "ubsantrap", ..) => {
+                return Err(
+                    Fault::unsupported(self.evaluator.span, "running on after a trap").into(),
+                );
+            }
+            // The stack pointer is the number of the frame's objects.
+            ("stacksave", [], ty @ Ptr(_)) => {
+                let (width, count) = (
+                    self.evaluator.lane_type(ty)?.bits(),
+                    self.frame().objects.len(),
+                );
+                return Ok(vec![self.evaluator.number(width, count as u64)]);
+            }
+            ("stackrestore", [Ptr(_)], Void) => {
+                let count = self.address(&args[0])?;
+                while self.frame().objects.len() as u64 > count {
+                    let last = self.frame().objects.pop();
+                    self.memory.free(last.expect("there are more than none"));
                 }
-                return self.enter(function, args).map(|()| None);
+            }
+            _ => {
+                return self.evaluator.evaluate(operation, args).or_else(|fault| {
+                    let outside = self.outside.as_mut();
+                    let known =
+                        outside.and_then(|own| own.intrinsic(self.evaluator.domain, name, args));
+                    known.ok_or(fault.into())
+                });
             }
         }
-        Ok(Some(Vec::new()))
+        Ok(Vec::new())
     }
 
     pub(super) fn enter(
@@ -107,6 +148,7 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 .expect("a definition has blocks"),
             position: 0,
             objects: Vec::new(),
+            further_arguments: 0,
         });
         for (param, mut arg) in function.params.iter().zip(args) {
             self.evaluator
@@ -141,7 +183,7 @@ impl<'a, D: Settle> Interpreter<'a, D> {
             return Some(value);
         };
         self.evaluator.environment = caller.environment;
-        let call = &self.instruction().operation;
+        let call = &self.next_instruction().operation;
         let value = self.evaluator.moved(call, value);
         self.finish(value);
         None

@@ -8,7 +8,7 @@ use super::values::Scalars;
 use super::{Scalar, Settle, Stop, shape};
 use crate::error::{Fault, Span};
 use crate::ir::{BlockId, DataLayout, Function, Instruction, Module, Opcode, Operand, Type, Value};
-use crate::meaning::Domain;
+use crate::meaning::{Domain, Ty};
 
 /// A step is an instruction, a scalar that it reads, or a byte that it moves.
 const MOST_STEPS: u64 = 10_000_000;
@@ -91,16 +91,26 @@ impl<'a, D: Settle> Interpreter<'a, D> {
 
     /// Runs the call's function on these scalars, in place of the call's own arguments.
     pub fn run_on(&mut self, args: Vec<Scalars<D>>) -> Result<Scalars<D>, Stop> {
-        self.evaluator.span = self.call.span;
-        self.initialise_globals()?;
-        self.enter(self.call.function, args)?;
+        self.start(args)?;
         loop {
-            let result = self.step()?;
-            self.check_defined()?;
-            if let Some(result) = result {
+            if let Some(result) = self.step()? {
                 return Ok(result);
             }
         }
+    }
+
+    /// Enters the call's function, which [`Self::step`] then runs.
+    pub fn start(&mut self, args: Vec<Scalars<D>>) -> Result<(), Stop> {
+        self.evaluator.span = self.call.span;
+        self.initialise_globals()?;
+        self.enter(self.call.function, args)
+    }
+
+    /// Runs one instruction. When the outermost call returns, this is its result.
+    pub fn step(&mut self) -> Result<Option<Scalars<D>>, Stop> {
+        let result = self.execute()?;
+        self.check_defined()?;
+        Ok(result)
     }
 
     /// Whether the run met a freedom that its choices do not cover, such as `reassoc`.
@@ -147,13 +157,13 @@ impl<'a, D: Settle> Interpreter<'a, D> {
         self.frames.last_mut().expect("a function is running")
     }
 
-    pub(super) fn instruction(&mut self) -> &'a Instruction {
+    pub fn next_instruction(&self) -> &'a Instruction {
         let Frame {
             function,
             block,
             position,
             ..
-        } = *self.frame();
+        } = *self.frames.last().expect("a function is running");
         &function.blocks[block].instructions[position]
     }
 
@@ -167,7 +177,14 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 .collect()
         };
         let value = match &operand.value {
-            Value::Bits(bits) => each(Literal::Bits(*bits as u64))?,
+            Value::Bits(bits) => {
+                let types = shape::scalar_types(layout, &operand.ty, span)?;
+                let limb = |(ty, limb): (&Ty, u128)| self.evaluator.number(ty.bits(), limb as u64);
+                types.iter().zip([*bits, bits >> 64]).map(limb).collect()
+            }
+            Value::Bytes(_) if matches!(operand.ty, Type::Int(_)) => {
+                return Err(Fault::unsupported(span, "integers of over 128 bits").into());
+            }
             Value::Zero => each(Literal::Bits(0))?,
             Value::Undefined => each(Literal::Poison)?,
             Value::Global(id) => each(Literal::Address(*id))?,
@@ -199,9 +216,8 @@ impl<'a, D: Settle> Interpreter<'a, D> {
             .collect()
     }
 
-    /// Runs one instruction. When the outermost call returns, this is its result.
-    fn step(&mut self) -> Result<Option<Scalars<D>>, Stop> {
-        let instruction = self.instruction();
+    fn execute(&mut self) -> Result<Option<Scalars<D>>, Stop> {
+        let instruction = self.next_instruction();
         let operation = &instruction.operation;
         self.evaluator.span = instruction.span;
         self.steps.spend(1, instruction.span)?;
@@ -233,6 +249,7 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 operation: word, ..
             } => self.update(word, &operation.ty, &args)?,
             Opcode::CmpXchg { .. } => self.compare_exchange(&operation.operands[1].ty, &args)?,
+            Opcode::VaArg => self.next_argument(&args[0], &operation.ty)?,
             Opcode::Fence(_) => Vec::new(),
             Opcode::Call(call) => match self.call(instruction, call, args)? {
                 Some(value) => value,
@@ -251,13 +268,15 @@ impl<'a, D: Settle> Interpreter<'a, D> {
             operation,
             metadata,
             span,
-        } = self.instruction();
+        } = self.next_instruction();
         self.evaluator.span = *span;
         if let Opcode::Call(call) = &operation.opcode {
             self.evaluator
                 .keep_promises(&call.result_attributes, &operation.ty, &mut value);
         }
-        self.evaluator.keep_metadata(metadata, &mut value);
+        if !shape::is_wide(&operation.ty) {
+            self.evaluator.keep_metadata(metadata, &mut value);
+        }
         let frame = self.frame();
         frame.locals.extend(result.map(|local| (local, value)));
         frame.position += 1;
@@ -273,10 +292,11 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 *no
             }),
             Opcode::Switch { default, cases } => {
-                let tested = args[0][0];
+                let tested = self.evaluator.joined(&args[0]);
                 self.evaluator.undefined.push((tested.poison, cause));
                 for (target, case) in cases.iter().zip(&args[1..]) {
-                    let differs = self.evaluator.differs(tested.bits, case[0].bits);
+                    let case = self.evaluator.joined(case);
+                    let differs = self.evaluator.differs(tested.bits, case.bits);
                     if self.evaluator.domain.settle(differs) == 0 {
                         return Ok(*target);
                     }

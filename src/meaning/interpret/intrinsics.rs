@@ -4,8 +4,9 @@ use super::Scalar;
 use super::evaluator::Evaluator;
 use super::values::Scalars;
 use crate::error::{Fault, Result};
-use crate::ir::{Flags, Operation};
-use crate::meaning::{BitOp, Domain, Op, Operator, class, reduction};
+use crate::ir::hints::{answer, gives_first_operand, is_hint};
+use crate::ir::{Flags, Operation, Type};
+use crate::meaning::{BitOp, Domain, Op, Operator, class, mask, reduction};
 
 impl<D: Domain> Evaluator<'_, D> {
     pub fn intrinsic(&mut self, operation: &Operation, args: &[Scalars<D>]) -> Result<Scalars<D>> {
@@ -26,7 +27,20 @@ impl<D: Domain> Evaluator<'_, D> {
                 self.undefined.push((broken, "an assumption does not hold"));
                 Ok(Vec::new())
             }
-            "expect" | "expect.with.probability" if returns_first => Ok(args[0].clone()),
+            _ if is_hint(name) && operation.ty == Type::Void => Ok(Vec::new()),
+            _ if gives_first_operand(name) && returns_first => Ok(args[0].clone()),
+            _ if let (Some(bits), 1) = (answer(name, operation), operation.ty.lanes()) => {
+                let width = self.lane_type(&operation.ty)?.bits();
+                Ok(vec![self.number(width, bits & mask(width))])
+            }
+            "ptrmask" if returns_first && args.len() == 2 && args[0].len() == args[1].len() => {
+                let ty = self.lane_type(&operation.ty)?;
+                let masked = |(&address, kept): (&Scalar<_>, &Scalar<_>)| {
+                    let kept = Scalar::new(self.resize(kept.bits, ty.bits(), true), kept.poison);
+                    self.operate(Operator::new(Op::And, ty), Flags::empty(), &[address, kept])
+                };
+                Ok(args[0].iter().zip(&args[1]).map(masked).collect())
+            }
             "scmp" | "ucmp" => self.three_way(signed, operation, args),
             "sadd.with.overflow" | "uadd.with.overflow" => {
                 self.checked(Op::Add, signed, operation, args)

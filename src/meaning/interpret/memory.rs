@@ -15,6 +15,7 @@ use crate::meaning::Domain;
 
 /// Space between objects, so that a small overrun meets none and null is in none.
 const GAP: u64 = 64;
+const LONGEST_ALIASES: usize = 16;
 const END: u64 = 1 << 32;
 
 /// The addresses of a run's own objects, when every other address is [`Outside`].
@@ -26,6 +27,16 @@ pub trait Outside<D: Domain> {
     fn read(&mut self, domain: &mut D, address: u64) -> Scalar<D::Value>;
     /// False if the byte is part of a constant.
     fn write(&mut self, domain: &mut D, address: u64, byte: Scalar<D::Value>) -> bool;
+
+    /// The result of an intrinsic that the interpreter does not know. `name` lacks `llvm.` and type suffixes.
+    fn intrinsic(
+        &mut self,
+        _domain: &mut D,
+        _name: &str,
+        _args: &[Scalars<D>],
+    ) -> Option<Scalars<D>> {
+        None
+    }
 }
 
 struct Object<V> {
@@ -94,7 +105,32 @@ impl<'a, D: Settle> Interpreter<'a, D> {
         Ok(address)
     }
 
+    /// The global that an alias stands for, or else the global itself.
+    pub(super) fn aliasee(&self, id: GlobalId) -> GlobalId {
+        let globals = &self.evaluator.module.globals;
+        let next = |&id: &GlobalId| match globals[id].kind {
+            GlobalKind::Alias(Operand {
+                value: Value::Global(target),
+                ..
+            }) => Some(target),
+            _ => None,
+        };
+        let chain = std::iter::successors(Some(id), next).take(LONGEST_ALIASES);
+        chain.last().unwrap_or(id)
+    }
+
+    /// The global that starts at this address.
+    pub(super) fn global_at(&mut self, address: u64) -> Result<Option<GlobalId>, Stop> {
+        let mut ids = self.evaluator.module.globals.keys();
+        self.steps.spend(ids.len() as u64, self.evaluator.span)?;
+        Ok(ids.find(|id| match &self.outside {
+            Some(outside) => outside.address_of(*id) == address,
+            None => self.memory.globals.get(id) == Some(&address),
+        }))
+    }
+
     pub(super) fn address_of(&mut self, id: GlobalId) -> Result<u64, Stop> {
+        let id = self.aliasee(id);
         if let Some(outside) = &self.outside {
             return Ok(outside.address_of(id));
         }
@@ -110,7 +146,7 @@ impl<'a, D: Settle> Interpreter<'a, D> {
             }
             GlobalKind::Function(_) => self.allocate(0, 4)?,
             GlobalKind::Alias(_) => {
-                return Err(Fault::unsupported(self.evaluator.span, "aliases").into());
+                return Err(Fault::unsupported(self.evaluator.span, "this alias").into());
             }
         };
         self.memory.globals.insert(id, address);
@@ -150,7 +186,7 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                     self.initialise(address + offset, member)
                 })
             }
-            (Value::Bytes(_), _) => {
+            (Value::Bytes(_), Type::Array { .. }) => {
                 let bytes = self.operand(operand)?;
                 self.write(address, &bytes)
             }

@@ -15,6 +15,8 @@ pub mod notation;
 mod scalars;
 mod shape;
 mod values;
+mod variadic;
+mod wide;
 
 use super::{Concrete, Domain, Word};
 use crate::error::Fault;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_apfloat::Float;
-use rustc_apfloat::ieee::Half;
+use rustc_apfloat::ieee::{BFloat, Half};
 
 use super::shape;
 use crate::error::{Fault, Result, Span};
@@ -72,7 +72,12 @@ impl Notation<'_> {
     ) -> Option<&'t str> {
         let Some((open, close, indices)) = brackets(ty) else {
             let (word, rest) = text.split_at(text.find([',', '>', ']', '}']).unwrap_or(text.len()));
-            literals.push(self.read_scalar(word.trim(), ty)?);
+            match *ty {
+                Type::Int(width) if shape::is_wide(ty) => {
+                    literals.extend(read_wide(word.trim(), width)?)
+                }
+                _ => literals.push(self.read_scalar(word.trim(), ty)?),
+            }
             return Some(rest);
         };
         let mut rest = text.trim_start().strip_prefix(open)?;
@@ -128,6 +133,15 @@ impl Notation<'_> {
                 members.collect::<Result<Vec<_>>>()?.join(", ")
             ));
         }
+        if let (&Type::Int(width), true) = (ty, shape::is_wide(ty)) {
+            let [low, high] = [(); 2].map(|()| scalars.next().flatten());
+            let number = |(low, high): (u64, u64)| {
+                i128::from(sign_extend(high, width - 64)) << 64 | i128::from(low)
+            };
+            return Ok(low
+                .zip(high)
+                .map_or("poison".into(), |limbs| number(limbs).to_string()));
+        }
         let scalar = shape::lane_type(self.layout, ty, self.span)?;
         Ok(match (scalars.next().flatten(), scalar.format()) {
             (None, _) => "poison".into(),
@@ -137,6 +151,23 @@ impl Notation<'_> {
             (Some(bits), _) => sign_extend(bits, scalar.bits()).to_string(),
         })
     }
+}
+
+fn read_wide(word: &str, width: u32) -> Option<[Literal; 2]> {
+    let most = u128::MAX >> (128 - width);
+    let bits = match (word.strip_prefix("0x"), word.strip_prefix('-')) {
+        _ if word == "poison" => return Some([Literal::Poison; 2]),
+        (Some(digits), _) => u128::from_str_radix(digits, 16).ok()?,
+        (_, Some(size)) => {
+            let size = size
+                .parse::<u128>()
+                .ok()
+                .filter(|&size| size <= most / 2 + 1)?;
+            size.wrapping_neg() & most
+        }
+        _ => word.parse().ok()?,
+    };
+    (bits <= most).then_some([bits, bits >> 64].map(|limb| Literal::Bits(limb as u64)))
 }
 
 /// A decimal number is rounded once, to the nearest float.
@@ -154,6 +185,7 @@ fn read_float(word: &str, format: Format) -> Option<u64> {
     Some(
         sign | match format {
             Format::F16 => size.parse::<Half>().ok()?.to_bits() as u64,
+            Format::BF16 => size.parse::<BFloat>().ok()?.to_bits() as u64,
             Format::F32 => size.parse::<f32>().ok()?.to_bits().into(),
             _ => double.to_bits(),
         },

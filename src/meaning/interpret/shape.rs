@@ -23,6 +23,11 @@ pub fn lane_type(layout: &DataLayout, ty: &Type, span: Span) -> Result<Ty> {
         .ok_or_else(|| Fault::unsupported(span, format!("values of type `{ty}`")))
 }
 
+/// Such an integer is two scalars: its low 64 bits, and the rest.
+pub fn is_wide(ty: &Type) -> bool {
+    matches!(ty, Type::Int(65..=128))
+}
+
 /// How many scalars a value has.
 pub fn count(ty: &Type) -> u64 {
     weigh(ty, 0)
@@ -37,6 +42,7 @@ fn weigh(ty: &Type, extra: u64) -> u64 {
             .iter()
             .map(|field| weigh(field, extra))
             .fold(0, u64::saturating_add),
+        _ if is_wide(ty) => return 2,
         _ => return ty.lanes().into(),
     };
     members.saturating_add(extra)
@@ -82,6 +88,10 @@ fn collect(
             for (within, inner) in (0..).map_while(|index| member(layout, ty, index)) {
                 collect(layout, inner, offset + within, span, pieces)?;
             }
+        }
+        &Type::Int(bits) if is_wide(ty) => {
+            collect(layout, &Type::Int(64), offset, span, pieces)?;
+            collect(layout, &Type::Int(bits - 64), offset + 8, span, pieces)?;
         }
         _ => pieces.push(Piece {
             offset,

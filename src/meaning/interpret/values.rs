@@ -31,6 +31,9 @@ impl<D: Domain> Evaluator<'_, D> {
 
     /// `args` has the value of each operand.
     pub fn evaluate(&mut self, operation: &Operation, args: &[Scalars<D>]) -> Result<Scalars<D>> {
+        if let Some(result) = self.on_wide_integers(operation, args)? {
+            return Ok(result);
+        }
         if let Some(op) = lanewise(self.module, operation) {
             return self.each_lane(op, operation, args);
         }
@@ -247,7 +250,7 @@ impl<D: Domain> Evaluator<'_, D> {
 
     /// Applies the attributes of a parameter or a result.
     pub fn keep_promises(&mut self, attributes: &Attributes, ty: &Type, value: &mut Scalars<D>) {
-        if let Some((low, high)) = attributes.range() {
+        if let Some((low, high)) = attributes.range().filter(|_| !shape::is_wide(ty)) {
             self.keep_within(&[[low as u64, high as u64]], value);
         }
         if attributes.has("nonnull") {
