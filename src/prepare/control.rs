@@ -2,7 +2,6 @@
 
 use cranelift_entity::EntityRef;
 
-use super::bits::container;
 use super::spaces::GENERIC;
 use super::translate::{Scalars, Translator};
 use super::{Block, Edge, Exit, Value, ValueId};
@@ -117,11 +116,7 @@ impl<'a> Translator<'a> {
     /// Gives the current block the parameters for one value.
     fn parameter(&mut self, ty: &Type) -> Result<Scalars> {
         let leaves = self.leaves(ty)?;
-        let groups = self.groups_of(&leaves);
-        let params: Vec<ValueId> = groups
-            .iter()
-            .map(|group| self.unknown(container(group.bits())))
-            .collect();
+        let params = self.group_inputs(&leaves);
         self.builder.program.blocks[self.block]
             .params
             .extend(&params);

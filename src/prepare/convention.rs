@@ -94,8 +94,11 @@ impl Translator<'_> {
         attributes: &Attributes,
     ) -> Vec<ValueId> {
         let input = |slot: &Slot| {
-            self.builder
-                .input(slot_facts(slot, leaves, attributes), slot.uniform)
+            let facts = match self.is_vector_bank(slot.bank) {
+                true => Facts::unknown(slot.width),
+                false => slot_facts(slot, leaves, attributes),
+            };
+            self.builder.input(facts, slot.uniform)
         };
         slots.iter().map(input).collect()
     }
@@ -118,11 +121,9 @@ impl Translator<'_> {
                     leaves: held,
                     stride,
                 } => {
-                    let whole = Piece::row(&[value], slot.width);
-                    for (lane, leaf) in (0..).zip(held.clone()) {
-                        let bits = leaves[leaf].ty.bits();
-                        let value = self.builder.gather(&whole, lane * u64::from(*stride), bits);
-                        pieces[leaf] = Piece::row(&[value], bits);
+                    let lanes = self.lanes_in_slot(slot, value, &leaves[held.clone()], *stride);
+                    for (leaf, lane) in held.clone().zip(lanes) {
+                        pieces[leaf] = Piece::row(&[lane], leaves[leaf].ty.bits());
                     }
                 }
             }
@@ -130,6 +131,21 @@ impl Translator<'_> {
         let scalar =
             |(leaf, pieces): (&Leaf, &Vec<Piece>)| self.builder.gather(pieces, 0, leaf.ty.bits());
         leaves.iter().zip(&pieces).map(scalar).collect()
+    }
+
+    fn lanes_in_slot(
+        &mut self,
+        slot: &Slot,
+        value: ValueId,
+        held: &[Leaf],
+        stride: u32,
+    ) -> Scalars {
+        if self.is_vector_bank(slot.bank) {
+            return self.lanes_of_slot(value, held.len(), held[0].ty.bits(), stride);
+        }
+        let whole = Piece::row(&[value], slot.width);
+        let lane = |(start, leaf): (u64, &Leaf)| self.builder.gather(&whole, start, leaf.ty.bits());
+        (0..).step_by(stride as usize).zip(held).map(lane).collect()
     }
 
     pub fn send_result(&mut self, scalars: &[ValueId]) -> Result<Exit> {
@@ -163,6 +179,10 @@ impl Translator<'_> {
             }
             Content::Lanes { leaves, stride } => (leaves.clone(), *stride),
         };
+        if self.is_vector_bank(slot.bank) {
+            let bits = leaves[held.start].ty.bits();
+            return self.vector_of_slot(&scalars[held], bits, stride);
+        }
         let lanes: Vec<ValueId> = held
             .map(|leaf| {
                 self.builder

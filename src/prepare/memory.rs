@@ -194,12 +194,16 @@ impl Translator<'_> {
         let leaves = self.leaves(ty)?;
         let lane_bits = leaves.iter().map(|leaf| leaf.ty.bits()).max().unwrap_or(0);
         let pieces = self.read(place, self.size_to_move(ty)?, lane_bits);
-        Ok(self.scalars_from(&pieces, &leaves))
+        let scalars = self.scalars_from(&pieces, &leaves);
+        self.also_load_vectors(place, ty, &scalars);
+        Ok(scalars)
     }
 
     pub fn store(&mut self, place: Place, ty: &Type, scalars: &[ValueId]) -> Result<()> {
-        let pieces = pieces_of(&self.leaves(ty)?, scalars);
-        self.write(place, self.size_to_move(ty)?, &pieces);
+        if !self.store_vectors(place, ty, scalars) {
+            let pieces = pieces_of(&self.leaves(ty)?, scalars);
+            self.write(place, self.size_to_move(ty)?, &pieces);
+        }
         Ok(())
     }
 
