@@ -30,6 +30,9 @@ pub fn module(target: &Target, module: &mut Cow<Module>) -> Result<()> {
         if accesses {
             accesses::replace(module, function.to_mut());
         }
+        if target.features.has("relaxed-atomics") {
+            accesses::relax(function.to_mut());
+        }
         if super::abi::is_kernel(module, id, &function) {
             by_value::leave_in_place(module, &mut function);
         }

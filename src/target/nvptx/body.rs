@@ -11,7 +11,7 @@ use registers::{Registers, type_of};
 
 use super::abi::{Interface, Shape};
 use super::names::{self, FRAME, LABEL_PREFIX};
-use super::{space, version};
+use super::{space, version, wide};
 use crate::error::Result;
 use crate::ir::{GlobalId, Type};
 use crate::isa::abi::Place;
@@ -107,8 +107,6 @@ impl Printer<'_> {
         match (value, part) {
             (_, "ftz") if self.job.isa.has("flush-f32") => ".ftz".into(),
             (_, "ftz") => String::new(),
-            (Value::Reg(reg), "words") => self.registers.borrow_mut().list(reg, 32),
-            (Value::Reg(reg), "longs") => self.registers.borrow_mut().list(reg, 64),
             // A temp belongs to one instruction, so its name makes a label unique.
             (Value::Reg(reg), "label") => self.register(reg).replace('%', LABEL_PREFIX),
             (Value::Reg(reg), _) => self.register(reg),
@@ -203,7 +201,11 @@ impl Printer<'_> {
                 self.line(format!("{opcode} {}, {source}", self.register(*reg)));
             }
         }
-        for line in render(&inst, &|value, part| self.spell(value, part)) {
+        let spell = |value, part: &str| match part {
+            "parts" => self.registers.borrow_mut().list(&wide::listed(&inst)),
+            _ => self.spell(value, part),
+        };
+        for line in render(&inst, &spell) {
             self.line(line);
         }
     }

@@ -1,13 +1,25 @@
 //! Removes the copies that phis leave behind, by giving both ends one register where their values allow.
 
+use std::sync::Arc;
+
 use cranelift_entity::EntitySet;
 
 use crate::isa::Isa;
-use crate::machine::{BankLayout, Function, Numbering, RegisterFile, coalesce, timelines};
+use crate::machine::{BankLayout, Function, Kind, Numbering, RegisterFile, coalesce, timelines};
 
 pub fn remove(function: &mut Function, isa: &Isa) {
     if function.insts().all(|inst| inst.as_copy().is_none()) {
         return;
+    }
+    // Under llc a result never has an operand's register, so inline PTX seldom bothers to say `&`.
+    for inst in function
+        .blocks
+        .iter_mut()
+        .flat_map(|block| &mut block.insts)
+    {
+        if let Kind::Asm(assembly) = &mut inst.kind {
+            Arc::make_mut(assembly).writes_early = true;
+        }
     }
     let unbounded = BankLayout {
         order: Vec::new(),

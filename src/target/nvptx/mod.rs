@@ -10,6 +10,7 @@ mod names;
 mod space;
 mod variables;
 mod version;
+mod wide;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -110,6 +111,7 @@ impl Backend for Emitter {
         _: &Signature,
         mut code: machine::Function,
     ) -> Result<String> {
+        wide::split(&mut code);
         copies::remove(&mut code, job.isa);
         let interface = abi::Interface::new(job.target, job.module, job.id, job.function)?;
         let header = header::definition(job, &interface)?;

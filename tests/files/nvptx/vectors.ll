@@ -10,8 +10,8 @@ define ptx_kernel void @scale(ptr noalias readonly %from, ptr noalias %to) {
   ret void
 }
 
-; expect: ld.shared.v2.b64 {%rd1, %rd2}
-; expect: {%rd2, %rd1}
+; expect: ld.shared.v2.b64 {%rd2, %rd3}
+; expect: {%rd3, %rd2}
 define void @swap(ptr addrspace(3) %at) {
   %pair = load <2 x double>, ptr addrspace(3) %at
   %swapped = shufflevector <2 x double> %pair, <2 x double> poison, <2 x i32> <i32 1, i32 0>

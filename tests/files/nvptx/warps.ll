@@ -1,12 +1,12 @@
 ; compile: sm_80 sm_90
 
-; expect: shfl.sync.bfly.b32 %r1, %r2, 16, 31, -1
+; expect: shfl.sync.bfly.b32 %r2, %r1, 16, 31, -1
 define float @butterfly(float %x) {
   %other = call float @llvm.nvvm.shfl.sync.bfly.f32(i32 -1, float %x, i32 16, i32 31)
   ret float %other
 }
 
-; expect: shfl.sync.up.b32 %r1|%p1
+; expect: shfl.sync.up.b32 %r2|%p1
 ; expect: match.all.sync.b64
 define i32 @with_predicates(i32 %x, i64 %key) {
   %moved = call { i32, i1 } @llvm.nvvm.shfl.sync.up.i32p(i32 -1, i32 %x, i32 1, i32 0)

@@ -138,3 +138,24 @@ fn read_only_load(
         ..define(function, result, opcode, vec![address], call.span)
     });
 }
+
+/// Makes the updates that have the default ordering and scope relaxed, and scopes them to the device.
+pub fn relax(function: &mut Function) {
+    let is_default = |own: &Atomicity| own.ordering == Ordering::SeqCst && own.scope.is_empty();
+    let blocks = function.blocks.values_mut();
+    for instruction in blocks.flat_map(|block| &mut block.instructions) {
+        let (access, failure) = match &mut instruction.operation.opcode {
+            Opcode::AtomicRmw { access, .. } => (access, None),
+            Opcode::CmpXchg {
+                access, failure, ..
+            } => (access, Some(failure)),
+            _ => continue,
+        };
+        if access.atomic.as_ref().is_some_and(is_default) {
+            access.atomic = relaxed("device").atomic;
+            if let Some(failure) = failure {
+                *failure = Ordering::Monotonic;
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Names virtual registers. Each part of a wide register is a PTX register of its own.
+//! Names virtual registers.
 
 use std::fmt::Write;
 
@@ -45,11 +45,9 @@ impl Registers {
         format!("{}{number}", CLASSES[class].1)
     }
 
-    /// A wide register as a vector of parts of this width.
-    pub fn list(&mut self, reg: Reg, width: u32) -> String {
-        let units = (0..reg.width / 32).step_by(width as usize / 32);
-        let parts = units.map(|unit| self.name(reg.part(unit as u8, width)));
-        format!("{{{}}}", parts.collect::<Vec<String>>().join(", "))
+    pub fn list(&mut self, parts: &[Reg]) -> String {
+        let names: Vec<String> = parts.iter().map(|&part| self.name(part)).collect();
+        format!("{{{}}}", names.join(", "))
     }
 
     pub fn declarations(&self) -> String {
