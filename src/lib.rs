@@ -14,9 +14,10 @@ mod rules;
 mod run;
 mod target;
 mod verify;
+mod wave;
 
 pub use error::{Error, ErrorKind};
-pub use options::{Level, Options, RuleFile, Stage};
+pub use options::{CostFile, FloatAtomics, Level, Options, RuleFile, Stage};
 pub use verify::check::{Checked, check};
 pub use verify::{Finding, Verdict, VerifyOptions, verify};
 

@@ -34,9 +34,26 @@ pub enum Stage {
     Assembly,
 }
 
+/// Whether the operands of `atomicrmw fadd` and `fsub` may be summed before they reach memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FloatAtomics {
+    /// They may, which rounds differently. This is the default on AMDGPU.
+    Regroup,
+    Exact,
+}
+
 /// A user's rules, in the language of `rewrites/README.md`.
 #[derive(Clone, Debug)]
 pub struct RuleFile {
+    /// What errors call the file.
+    pub name: String,
+    pub text: String,
+}
+
+/// A user's changes to the target's cost model, in the TOML that `eopt costs` prints.
+#[derive(Clone, Debug)]
+pub struct CostFile {
     /// What errors call the file.
     pub name: String,
     pub text: String,
@@ -58,6 +75,8 @@ pub struct Options {
     pub position_independent: bool,
     /// Rules to use beside the built-in ones.
     pub rules: Vec<RuleFile>,
+    pub cost_model: Option<CostFile>,
+    pub float_atomics: Option<FloatAtomics>,
     pub level: Level,
     pub emit: Stage,
 }

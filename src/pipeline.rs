@@ -14,7 +14,7 @@ use crate::isa::{Features, Isa};
 use crate::machine;
 use crate::prepare::{self, Context, Program};
 use crate::target::{Job, Request, Target};
-use crate::{Level, Options, Stage};
+use crate::{FloatAtomics, Level, Options, Stage};
 
 /// A module with fewer instructions is compiled before the threads would have started.
 const LEAST_FOR_THREADS: usize = 50;
@@ -95,10 +95,16 @@ impl<'a> Compilation<'a> {
             },
             module,
         )?;
+        let usual = match target.family.backend.regroups_float_atomics() {
+            true => FloatAtomics::Regroup,
+            false => FloatAtomics::Exact,
+        };
+        target.atomics =
+            (options.level != Level::O0).then(|| options.float_atomics.unwrap_or(usual));
         let mut module = Cow::Borrowed(module);
         target.family.backend.adapt(&target, &mut module)?;
         target.survey = target.family.backend.survey(&target, &module)?;
-        let library = crate::verify::library_with(target.family, &options.rules)?;
+        let library = crate::verify::library_with(target.family, options)?;
         let mut known: BTreeMap<Features, usize> = BTreeMap::new();
         let (mut isas, mut functions) = (Vec::new(), Vec::new());
         for (id, global) in module

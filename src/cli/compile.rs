@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use eopt::{Level, Stage};
+use eopt::{FloatAtomics, Level, Stage};
 
 use super::target::TargetArguments;
 use super::times::Times;
@@ -24,6 +24,12 @@ pub struct Arguments {
     /// A file of rules to use beside the built-in ones; may be repeated
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
+    /// A file that changes part of the target's cost model
+    #[arg(long, value_name = "FILE")]
+    cost_model: Option<PathBuf>,
+    /// Whether float sums may be regrouped on their way to one cell [default: regroup on AMDGPU, else exact]
+    #[arg(long, value_name = "MODE", value_parser = ["regroup", "exact"])]
+    float_atomics: Option<String>,
     /// The stage whose result is written
     #[arg(long, value_name = "STAGE", default_value = "assembly")]
     emit: Emit,
@@ -81,6 +87,15 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut options = arguments.target.into_options();
     options.level = arguments.level;
     options.rules = files::read_rules(&arguments.rules)?;
+    options.float_atomics = arguments.float_atomics.map(|mode| match mode.as_str() {
+        "regroup" => FloatAtomics::Regroup,
+        _ => FloatAtomics::Exact,
+    });
+    options.cost_model = arguments
+        .cost_model
+        .as_deref()
+        .map(files::read_costs)
+        .transpose()?;
     options.emit = arguments.emit.into();
     let input = files::read(&arguments.file.expect("clap asks for the file"))?;
 

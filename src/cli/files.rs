@@ -41,6 +41,11 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
     Ok(Input { name, text })
 }
 
+pub fn read_costs(path: &Path) -> Result<eopt::CostFile, Failure> {
+    let Input { name, text } = read(path)?;
+    Ok(eopt::CostFile { name, text })
+}
+
 pub fn read_rules(paths: &[PathBuf]) -> Result<Vec<RuleFile>, Failure> {
     let file = |path: &PathBuf| read(path).map(|Input { name, text }| RuleFile { name, text });
     paths.iter().map(file).collect()

@@ -68,6 +68,7 @@ pub fn emit<'a>(
             insts,
             loop_depth: placement.loop_depths[index],
             is_divergent: block.is_divergent,
+            stays_rolled: block.stays_rolled,
             ..machine::Block::default()
         });
     }

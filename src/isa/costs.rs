@@ -1,8 +1,12 @@
 //! A target's cost model: what each class of instruction costs, read from TOML.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
 
 use crate::error::{Fault, Result, Span};
 use crate::rules::Sexp;
@@ -29,6 +33,16 @@ pub struct DepthCosts {
     pub width: f32,
 }
 
+/// For a target whose waves can send one atomic for all their lanes.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AtomicCosts {
+    /// How many lanes of a wave are expected to reach an atomic together.
+    pub active_lanes: f32,
+    /// What each lane's update of a contended cell costs.
+    pub lane: f32,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CostModel {
@@ -36,26 +50,147 @@ pub struct CostModel {
     /// The most operations that are run needlessly to turn a branch into selects.
     pub speculation_limit: usize,
     pub depth: Option<DepthCosts>,
+    pub atomics: Option<AtomicCosts>,
     classes: BTreeMap<String, Cost>,
 }
 
-impl CostModel {
-    /// Spans start at `base`, as those of the rule files do.
-    pub fn parse(text: &str, base: u32) -> Result<Self> {
-        let span = |start: usize, end: usize| Span {
-            start: base + start as u32,
-            end: base + end as u32,
-        };
-        let model: Self = toml::from_str(text).map_err(|error| {
-            let range = error.span().unwrap_or_default();
-            Fault::malformed(span(range.start, range.end), error.message())
-        })?;
-        if model.version != VERSION {
-            return Err(Fault::unsupported(
-                span(0, 0),
-                format!("cost model version {}", model.version),
+/// A user's file, which may leave any part out.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Changes {
+    version: Spanned<u32>,
+    speculation_limit: Option<usize>,
+    depth: Option<Numbers>,
+    atomics: Option<Numbers>,
+    #[serde(default)]
+    classes: BTreeMap<Spanned<String>, Numbers>,
+}
+
+type Numbers = BTreeMap<Spanned<String>, Spanned<f32>>;
+
+/// No instruction costs more, so sums of costs stay finite.
+const DEAREST: f32 = 1e6;
+
+fn located(base: u32, range: Range<usize>) -> Span {
+    Span {
+        start: base + range.start as u32,
+        end: base + range.end as u32,
+    }
+}
+
+fn read<T: DeserializeOwned>(text: &str, base: u32) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        Fault::malformed(
+            located(base, error.span().unwrap_or_default()),
+            error.message(),
+        )
+    })
+}
+
+fn change(fields: &mut [(&str, &mut f32)], numbers: &Numbers, base: u32) -> Result<()> {
+    let names: Vec<&str> = fields.iter().map(|(name, _)| *name).collect();
+    for (key, number) in numbers {
+        let position = names
+            .iter()
+            .position(|name| name == key.get_ref())
+            .ok_or_else(|| {
+                Fault::malformed(located(base, key.span()), format!("unknown key `{key}`"))
+                    .with_help(format!("the keys here are {}", names.join(" and ")))
+            })?;
+        if !(0.0..=DEAREST).contains(number.get_ref()) {
+            return Err(Fault::malformed(
+                located(base, number.span()),
+                format!("expected a number from 0 to {DEAREST}"),
             ));
         }
+        *fields[position].1 = *number.get_ref();
+    }
+    Ok(())
+}
+
+impl fmt::Display for CostModel {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            out,
+            "version = {VERSION}\nspeculation_limit = {}",
+            self.speculation_limit
+        )?;
+        if let Some(DepthCosts { cycle, width }) = self.depth {
+            writeln!(out, "depth = {{ cycle = {cycle:?}, width = {width:?} }}")?;
+        }
+        if let Some(AtomicCosts { active_lanes, lane }) = self.atomics {
+            writeln!(
+                out,
+                "atomics = {{ active_lanes = {active_lanes:?}, lane = {lane:?} }}"
+            )?;
+        }
+        writeln!(out, "\n[classes]")?;
+        self.classes
+            .iter()
+            .try_for_each(|(name, Cost { cost, latency })| {
+                writeln!(out, "{name} = {{ cost = {cost:?}, latency = {latency} }}")
+            })
+    }
+}
+
+impl CostModel {
+    /// Takes what a user's file sets.
+    pub fn change(&mut self, text: &str, base: u32) -> Result<()> {
+        let changes: Changes = read(text, base)?;
+        if *changes.version.get_ref() != VERSION {
+            return Err(Fault::unsupported(
+                located(base, changes.version.span()),
+                "this version of the cost model",
+            ));
+        }
+        self.speculation_limit = changes.speculation_limit.unwrap_or(self.speculation_limit);
+        if let Some(numbers) = &changes.depth {
+            let DepthCosts { cycle, width } = self.depth.get_or_insert(DepthCosts {
+                cycle: 0.0,
+                width: 1.0,
+            });
+            change(&mut [("cycle", cycle), ("width", width)], numbers, base)?;
+        }
+        if let Some(numbers) = &changes.atomics {
+            let AtomicCosts { active_lanes, lane } = self.atomics.get_or_insert(AtomicCosts {
+                active_lanes: 1.0,
+                lane: 0.0,
+            });
+            change(
+                &mut [("active_lanes", active_lanes), ("lane", lane)],
+                numbers,
+                base,
+            )?;
+        }
+        let known = self
+            .classes
+            .keys()
+            .cloned()
+            .collect::<Vec<String>>()
+            .join(", ");
+        for (name, numbers) in &changes.classes {
+            let class = self.classes.get_mut(name.get_ref()).ok_or_else(|| {
+                Fault::malformed(
+                    located(base, name.span()),
+                    format!("this target has no class `{name}`"),
+                )
+                .with_help(format!("it has {known}"))
+            })?;
+            let mut latency = class.latency as f32;
+            change(
+                &mut [("cost", &mut class.cost), ("latency", &mut latency)],
+                numbers,
+                base,
+            )?;
+            class.latency = latency.round() as u32;
+        }
+        Ok(())
+    }
+
+    /// Spans start at `base`, as those of the rule files do.
+    pub fn parse(text: &str, base: u32) -> Result<Self> {
+        let model: Self = read(text, base)?;
+        debug_assert_eq!(model.version, VERSION);
         Ok(model)
     }
 

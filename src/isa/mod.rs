@@ -12,6 +12,8 @@ mod instruction;
 mod intrinsic;
 mod library;
 mod menu;
+mod reduction;
+mod sequence;
 mod shelf;
 mod sparse;
 mod user;
@@ -22,7 +24,7 @@ use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::FxHashMap;
 
 pub use check::named_features;
-pub use costs::{Cost, CostModel, DepthCosts};
+pub use costs::{AtomicCosts, Cost, CostModel, DepthCosts};
 pub use features::Features;
 pub use files::Files;
 pub use form::{Carrier, Form, Resources};
@@ -30,6 +32,8 @@ pub use instruction::{Encoding, Instruction, OperandSpec};
 pub use intrinsic::Intrinsic;
 pub use library::{Library, Source};
 pub use menu::{Item, Menu};
+pub use reduction::Reduction;
+pub use sequence::{Abilities, Move, REGISTERS, Sequence, Step};
 pub use shelf::{Origin, Slot, Slot as RuleSlot};
 
 use crate::meaning::{Mode, Op, Operator, Ty};

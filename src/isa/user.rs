@@ -4,7 +4,7 @@
 
 use super::{Library, Origin};
 use crate::error::{Error, Fault, Result, Span};
-use crate::options::RuleFile;
+use crate::options::{CostFile, RuleFile};
 use crate::rules::index::{self, Known, Topic};
 use crate::rules::{self, Definition, Entry, Expander, Names, Rule, Sexp};
 
@@ -15,6 +15,17 @@ impl Library {
         for file in files {
             self.read_rules(file).map_err(|fault| self.locate(fault))?;
         }
+        Ok(self)
+    }
+
+    pub fn with_costs(mut self, file: Option<&CostFile>) -> std::result::Result<Self, Error> {
+        let Some(CostFile { name, text }) = file else {
+            return Ok(self);
+        };
+        let base = self.files.add(name.clone(), text.clone());
+        self.costs
+            .change(text, base)
+            .map_err(|fault| self.files.locate(fault))?;
         Ok(self)
     }
 

@@ -297,6 +297,8 @@ pub struct Block {
     pub loop_depth: u32,
     /// The lanes of a wave may take different ways out.
     pub is_divergent: bool,
+    /// It heads a loop that no later tool may unroll.
+    pub stays_rolled: bool,
     /// Where the lanes that are active here run next, in a function with a lane bank.
     pub lane_successors: SmallVec<[usize; 2]>,
 }

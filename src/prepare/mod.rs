@@ -43,6 +43,7 @@ pub use program::{
     ValueId,
 };
 
+pub use builder::Builder;
 pub use cleanup::{drop_dead_inputs, order_blocks};
 
 use crate::error::{Fault, Result, Span};

@@ -217,6 +217,8 @@ pub struct Block {
     pub test_bank: Option<Bank>,
     /// The lanes of a wave may take different ways out.
     pub is_divergent: bool,
+    /// It heads a loop that no later tool may unroll.
+    pub stays_rolled: bool,
 }
 
 #[derive(Clone, Debug, Default)]

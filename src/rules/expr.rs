@@ -71,6 +71,31 @@ impl Expr {
         }
     }
 
+    /// The same expression with these for its variables, in order.
+    pub fn with(&self, values: &[&Expr]) -> Expr {
+        match self {
+            Self::Var(index) => values[*index].clone(),
+            Self::Apply(head, args) => {
+                Self::Apply(*head, args.iter().map(|arg| arg.with(values)).collect())
+            }
+            _ => self.clone(),
+        }
+    }
+
+    pub fn root(&self) -> Option<Operator> {
+        let Self::Apply(head, _) = self else {
+            return None;
+        };
+        head.operator()
+    }
+
+    pub fn mentions(&self, variable: usize) -> bool {
+        match self {
+            Self::Apply(_, args) => args.iter().any(|arg| arg.mentions(variable)),
+            _ => *self == Self::Var(variable),
+        }
+    }
+
     /// Whether this is one operator on distinct variables, and so matches every node with that operator.
     pub fn is_flat(&self) -> bool {
         let Self::Apply(_, args) = self else {

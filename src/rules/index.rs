@@ -31,6 +31,8 @@ pub enum Topic {
     /// By the head of the pattern and the default type, as `fadd f32` or `zext.i64.i32 `.
     RuleRoot,
     InstructionRoot,
+    /// What combines atomics, by its keyword and its name or operation, as `reduction add`.
+    Wave,
 }
 
 /// Positions count from the start of the file.
@@ -244,6 +246,15 @@ impl Builder {
             "table" => self.key(Topic::Table, name_of(entry)?),
             "variant" => self.key(Topic::Variant, name_of(entry)?),
             "intrinsic" => self.key(Topic::Intrinsic, name_of(entry)?),
+            "reduction" | "permutation" | "sequence" | "lane-syntax" => {
+                self.key(Topic::Wave, format!("{keyword} {}", name_of(entry)?))
+            }
+            "lane-operation" => {
+                let ([_, meaning], _) = entry.source.parts("(lane-operation MEANING SYNTAX)")?;
+                let root = root(entry, meaning, default, known)?.unwrap_or_default();
+                let name = root.split(['.', ' ']).next().unwrap_or_default();
+                self.key(Topic::Wave, format!("{keyword} {name}"));
+            }
             _ => self.key(Topic::Declaration, ""),
         }
         Ok(())

@@ -18,7 +18,9 @@ use crate::isa::abi::Signature;
 use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::isa::{Features, Isa, Library, Source};
 use crate::machine::{self, RegisterFile};
+use crate::options::FloatAtomics;
 use crate::prepare::{Program, Questions};
+use crate::wave::{self, Waves};
 
 /// A file of `rewrites/`, built into the binary.
 macro_rules! source {
@@ -47,6 +49,7 @@ pub const SHARED_RULES: &[Source] = &[
     source!("minmax-float.rules"),
     source!("lower.rules"),
     source!("lower-float.rules"),
+    source!("atomics.rules"),
 ];
 
 pub static FAMILIES: [&Family; 3] = [&amdgpu::FAMILY, &hexagon::FAMILY, &nvptx::FAMILY];
@@ -91,6 +94,25 @@ pub struct Job<'a> {
 }
 
 impl Questions for Job<'_> {
+    fn regroup_atomics(&self, program: &mut Program) {
+        let Some(floats) = self.target.atomics else {
+            return;
+        };
+        let task = wave::Task {
+            isa: self.isa,
+            may_regroup: floats == FloatAtomics::Regroup
+                && !self.function.attributes.has("strictfp"),
+            implicit_count: self
+                .target
+                .family
+                .backend
+                .signature(*self)
+                .map_or(0, |own| own.implicit.len()),
+            waves: &|program| self.target.family.backend.waves(*self, program),
+        };
+        wave::reduce_atomics(task, program);
+    }
+
     fn owner_of(&self, intrinsic: &str) -> Option<&'static str> {
         let owner = FAMILIES
             .into_iter()
@@ -168,6 +190,16 @@ pub trait Backend: Sync {
     /// The units of a register that inline assembly says it overwrites, as in `~{r6}`.
     fn clobbered(&self, _job: Job, _register: &str) -> Vec<u16> {
         Vec::new()
+    }
+
+    /// Whether float sums that one cell receives are regrouped, where the options do not say.
+    fn regroups_float_atomics(&self) -> bool {
+        false
+    }
+
+    /// None if lanes never run together. This may add and reorder blocks.
+    fn waves(&self, _job: Job, _program: &mut Program) -> Option<Waves> {
+        None
     }
 
     /// Reshapes the prepared function. Its blocks stay in reverse postorder.

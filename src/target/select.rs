@@ -4,6 +4,7 @@ use super::{FAMILIES, Family, Survey};
 use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Global, Module};
 use crate::isa::Features;
+use crate::options::FloatAtomics;
 
 /// What the options say about the target.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +27,8 @@ pub struct Target {
     pub layout: DataLayout,
     /// The code may be loaded at any address.
     pub position_independent: bool,
+    /// With none, every atomic stays as it is written.
+    pub atomics: Option<FloatAtomics>,
     pub survey: Survey,
 }
 
@@ -179,6 +182,7 @@ impl Target {
             )
             .expect("a built-in data layout parses"),
             position_independent: request.position_independent,
+            atomics: None,
             survey: Box::new(()),
         })
     }

@@ -109,7 +109,21 @@ impl Catalog {
             _ => Ok(()),
         };
         let slots = library.rules().filter(|slot| slot.origin == origin);
-        slots.map(add).filter_map(Result::err).collect()
+        let mut faults: Vec<Fault> = slots.map(add).filter_map(Result::err).collect();
+        let add_laws = |laws: Vec<(Entry, Rule)>| {
+            let is_wanted = |(entry, law): &&(Entry, Rule)| {
+                law.name.contains(filter) || library.files.name(entry.source.span).ends_with(filter)
+            };
+            laws.iter()
+                .filter(is_wanted)
+                .try_for_each(|(entry, law)| self.add(library, entry, law))
+        };
+        faults.extend(
+            super::atomics::laws(library, origin)
+                .and_then(add_laws)
+                .err(),
+        );
+        faults
     }
 
     fn add(&mut self, library: &Library, entry: &Entry, rule: &Rule) -> Result<()> {

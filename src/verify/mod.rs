@@ -4,6 +4,7 @@
 //! is tried on edge and random inputs, and then proved by exhaustion or by the solver.
 
 mod allowed;
+mod atomics;
 mod cases;
 pub mod check;
 mod claim;

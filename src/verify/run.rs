@@ -73,12 +73,14 @@ pub fn verify(
     progress: impl Fn(&Finding, usize) + Sync,
 ) -> Result<Vec<Finding>, Error> {
     let mut catalog = Catalog::default();
-    let mut homes = Vec::new();
+    let (mut homes, mut sequences) = (Vec::new(), Vec::new());
     for (library, origin) in libraries(options)? {
         let faults = catalog.add_all(&library, origin, &options.filter);
         if let Some(fault) = library.faults().into_iter().chain(faults).next() {
             return Err(library.locate(fault));
         }
+        let followed = super::atomics::sequences(&library, origin, &options.filter);
+        sequences.extend(followed.map_err(|fault| library.locate(fault))?);
         homes.resize(catalog.instances.len(), library);
     }
     let mut steps = facts::steps();
@@ -87,7 +89,10 @@ pub fn verify(
         Some(target) => target == FACTS,
         None => step.is_quick(),
     });
-    let total = homes.len() + steps.len();
+    let total = homes.len() + steps.len() + sequences.len();
+    sequences
+        .iter()
+        .for_each(|finding| progress(finding, total));
     let judge = Judge {
         prover: Prover::new(options.timeout).map_err(|fault| fault.locate("", ""))?,
         trials: catalog.claims.iter().map(|_| OnceLock::new()).collect(),
@@ -118,7 +123,11 @@ pub fn verify(
         progress(&finding, total);
         finding
     });
-    Ok(instances.map(finding).chain(steps).collect())
+    Ok(instances
+        .map(finding)
+        .chain(steps)
+        .chain(sequences)
+        .collect())
 }
 
 /// Each library to read, and which of its rules to verify.

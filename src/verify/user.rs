@@ -6,14 +6,17 @@ use super::claim::Catalog;
 use super::trial::{Trial, try_claim};
 use crate::error::Error;
 use crate::isa::{Library, Origin};
-use crate::options::RuleFile;
+use crate::options::Options;
 use crate::target::{Family, SHARED_RULES};
 
-pub fn library_with(family: &Family, files: &[RuleFile]) -> Result<Arc<Library>, Error> {
-    if files.is_empty() {
+pub fn library_with(family: &Family, options: &Options) -> Result<Arc<Library>, Error> {
+    let (files, costs) = (&options.rules, options.cost_model.as_ref());
+    if files.is_empty() && costs.is_none() {
         return Ok(family.library().clone());
     }
-    let library = Library::load(SHARED_RULES, family.rules, family.costs)?.with_rules(files)?;
+    let library = Library::load(SHARED_RULES, family.rules, family.costs)?
+        .with_costs(costs)?
+        .with_rules(files)?;
     let mut catalog = Catalog::default();
     let unstated = catalog.add_all(&library, Origin::User, "");
     let claims = catalog.instances.iter().flat_map(|instance| {

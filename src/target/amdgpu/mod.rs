@@ -34,6 +34,7 @@ use crate::isa::abi::Signature;
 use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::machine::{self, RegisterFile};
 use crate::prepare::Program;
+use crate::wave::Waves;
 use role::Role;
 
 pub static FAMILY: Family = Family {
@@ -64,6 +65,7 @@ pub static FAMILY: Family = Family {
         source!("amdgpu/lanes.rules"),
         source!("amdgpu/math.rules"),
         source!("amdgpu/flow.rules"),
+        source!("amdgpu/wave.rules"),
     ],
     costs: source!("amdgpu/costs.toml"),
     backend: &Emitter,
@@ -122,6 +124,20 @@ impl Backend for Emitter {
 
     fn clobbered(&self, job: Job, register: &str) -> Vec<u16> {
         shell::clobbered(job, register)
+    }
+
+    fn regroups_float_atomics(&self) -> bool {
+        true
+    }
+
+    fn waves(&self, job: Job, program: &mut Program) -> Option<Waves> {
+        let has_helpers = Role::of(job.function) == Role::Shader(role::Stage::Pixel);
+        Some(Waves {
+            divergent: flow::divergent_values(job, program),
+            run_in_step: true,
+            live_lanes: has_helpers.then_some("llvm.amdgcn.ps.live"),
+            merges_itself: |_, _, _, _| false,
+        })
     }
 
     fn shape(&self, job: Job, program: &mut Program) -> Result<()> {

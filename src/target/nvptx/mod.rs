@@ -11,6 +11,7 @@ mod space;
 mod variables;
 mod version;
 mod wide;
+mod wave;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -22,6 +23,8 @@ use crate::isa::Features;
 use crate::isa::abi::Signature;
 use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::machine::{self, RegisterFile};
+use crate::prepare::Program;
+use crate::wave::Waves;
 
 pub static FAMILY: Family = Family {
     name: "nvptx",
@@ -43,6 +46,7 @@ pub static FAMILY: Family = Family {
         source!("nvptx/bfloat.rules"),
         source!("nvptx/threads.rules"),
         source!("nvptx/intrinsics.rules"),
+        source!("nvptx/wave.rules"),
     ],
     costs: source!("nvptx/costs.toml"),
     backend: &Emitter,
@@ -84,6 +88,10 @@ impl Backend for Emitter {
 
     fn has_atomic(&self, job: Job, atomic: Atomic) -> bool {
         atomics::is_native(job.isa, atomic)
+    }
+
+    fn waves(&self, job: Job, program: &mut Program) -> Option<Waves> {
+        Some(wave::waves(job, program))
     }
 
     fn constraint(&self, job: Job, code: &str, _: u32) -> Option<Constraint> {
