@@ -51,7 +51,8 @@ impl Knowledge<'_> {
     fn of_application(&self, head: Head, args: &[&Data]) -> (Facts, bool) {
         let all_uniform = args.iter().all(|arg| arg.uniform);
         match head {
-            _ if self.isa.is_effect(head) => (Facts::unknown(head.width()), false),
+            // Nothing uses an effect's own class, and the skeleton says which bank its result takes.
+            _ if self.isa.is_effect(head) => (Facts::unknown(head.width()), true),
             _ if head.width() > 64 || args.iter().any(|arg| arg.facts.width() > 64) => {
                 (Facts::unknown(head.width()), false)
             }

@@ -74,7 +74,7 @@ pub trait Questions {
     fn constraint(&self, code: &str, width: u32) -> Option<Constraint>;
     fn clobbered(&self, register: &str) -> Vec<u16>;
     /// May change the atomic updates of a clean program, each of which is still one effect.
-    fn regroup_atomics(&self, _program: &mut Program) {}
+    fn regroup_atomics(&self, program: &mut Program);
 }
 
 pub fn prepare(context: Context) -> Result<Program> {

@@ -70,7 +70,7 @@ impl<'a> Updates<'a> {
                 let position =
                     |name: &str| operands.iter().position(|operand| &*operand.name == name);
                 argument(position("policy")?).filter(|policy| policy & VOLATILE_POLICY == 0)?;
-                (argument(position("kind")?)?, position("x")?, true)
+                (argument(position("kind")?)?, position("value")?, true)
             }
         };
         let reduction = self.reduction(kind, program.width(effect.args[operand]))?;
