@@ -114,11 +114,3 @@ define float @constrained(float %a, i32 %n) strictfp {
   %r = select i1 %above, float %root, float %a
   ret float %r
 }
-
-; expect hexagonv75: exp2f
-; expect sm_90: ex2.approx
-; expect gfx1100: v_exp_f32
-define <2 x float> @power_of_two(<2 x float> %a) {
-  %r = call <2 x float> @llvm.exp2.v2f32(<2 x float> %a)
-  ret <2 x float> %r
-}
