@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Fault, Result, Span};
-use crate::ir::{Cast, DataLayout, GlobalId, Opcode, Operand, Type, Value};
+use crate::ir::{Binary, Cast, DataLayout, GlobalId, Opcode, Operand, Type, Value};
 use crate::meaning::sign_extend;
 
 /// How far into a variable anything but zeros may lie.
@@ -15,6 +15,8 @@ pub struct Address {
     pub offset: i64,
     /// The address space that the address is in.
     pub space: u32,
+    /// The global whose address is taken off, if this is a distance.
+    pub origin: Option<GlobalId>,
 }
 
 #[derive(Default)]
@@ -38,7 +40,19 @@ struct Builder<'a> {
 }
 
 impl Image {
+    /// Refuses a distance between two globals.
     pub fn new(layout: &DataLayout, initializer: &Operand, span: Span) -> Result<Self> {
+        let image = Self::with_distances(layout, initializer, span)?;
+        match image.addresses.values().any(|own| own.origin.is_some()) {
+            true => Err(Fault::unsupported(
+                span,
+                "an initialiser with a distance between two globals",
+            )),
+            false => Ok(image),
+        }
+    }
+
+    pub fn with_distances(layout: &DataLayout, initializer: &Operand, span: Span) -> Result<Self> {
         let image = Self {
             address_size: u64::from(layout.pointer_bits(0) / 8),
             ..Self::default()
@@ -68,6 +82,34 @@ impl Image {
             .map(|(at, _)| at + self.address_size);
         last_address.unwrap_or(0).max(self.bytes.len() as u64)
     }
+}
+
+fn combine(binary: Binary, left: Scalar, right: Scalar) -> Option<Scalar> {
+    let moved = |address: Address, by: i64| Address {
+        offset: address.offset.wrapping_add(by),
+        ..address
+    };
+    Some(match (binary, left, right) {
+        (Binary::Add, Scalar::Bits(a), Scalar::Bits(b)) => Scalar::Bits(a.wrapping_add(b)),
+        (Binary::Sub, Scalar::Bits(a), Scalar::Bits(b)) => Scalar::Bits(a.wrapping_sub(b)),
+        (Binary::Xor, Scalar::Bits(a), Scalar::Bits(b)) => Scalar::Bits(a ^ b),
+        (Binary::Add, Scalar::Address(address), Scalar::Bits(by))
+        | (Binary::Add, Scalar::Bits(by), Scalar::Address(address)) => {
+            Scalar::Address(moved(address, by as i64))
+        }
+        (Binary::Sub, Scalar::Address(address), Scalar::Bits(by)) => {
+            Scalar::Address(moved(address, (by as i64).wrapping_neg()))
+        }
+        (Binary::Sub, Scalar::Address(to), Scalar::Address(from))
+            if to.origin.is_none() && from.origin.is_none() =>
+        {
+            Scalar::Address(Address {
+                origin: Some(from.global),
+                ..moved(to, from.offset.wrapping_neg())
+            })
+        }
+        _ => return None,
+    })
 }
 
 impl Builder<'_> {
@@ -139,6 +181,7 @@ impl Builder<'_> {
                     global,
                     offset: 0,
                     space,
+                    origin: None,
                 }));
             }
             (Value::Expression(operation), _) => operation,
@@ -156,12 +199,25 @@ impl Builder<'_> {
                 let offset = base.offset.wrapping_add(self.distance(element, rest)?);
                 Some(Scalar::Address(Address { offset, ..base }))
             }
+            (&Opcode::Binary(binary), left) => {
+                match combine(binary, left, self.evaluate(rest.first()?)?)? {
+                    Scalar::Bits(bits) => Some(cut(bits)),
+                    address => Some(address),
+                }
+            }
+            (Opcode::Cast(Cast::AddrSpace), Scalar::Bits(0))
+                if self.is_flat(&first.ty, &operand.ty) =>
+            {
+                Some(Scalar::Bits(0))
+            }
             (Opcode::Cast(Cast::AddrSpace), Scalar::Address(address)) => match operand.ty {
                 Type::Ptr(space) => Some(Scalar::Address(Address { space, ..address })),
                 _ => None,
             },
             (
-                Opcode::Cast(Cast::Bitcast | Cast::PtrToInt | Cast::IntToPtr | Cast::Trunc),
+                Opcode::Cast(
+                    Cast::Bitcast | Cast::PtrToInt | Cast::PtrToAddr | Cast::IntToPtr | Cast::Trunc,
+                ),
                 inner,
             ) => match inner {
                 Scalar::Bits(bits) => Some(cut(bits)),
@@ -169,6 +225,12 @@ impl Builder<'_> {
             },
             _ => None,
         }
+    }
+
+    /// Whether both pointers are as wide as a generic one, and so have its null.
+    fn is_flat(&self, from: &Type, to: &Type) -> bool {
+        let widths = [from, to].map(|ty| self.layout.scalar_bits(ty));
+        widths == [self.layout.pointer_bits(0); 2]
     }
 
     /// The bytes that a `getelementptr` with these indices adds.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::error::{Fault, Result};
-use crate::ir::{Global, GlobalKind, Linkage, Visibility};
+use crate::ir::{Global, Linkage, Visibility};
 
 /// How the labels of blocks start. No global's name is allowed to.
 pub const LABEL_PREFIX: &str = ".LBB";
@@ -44,18 +44,15 @@ fn check_text(global: &Global, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a global that cannot be named or addressed.
+/// Refuses a global that cannot be named.
 pub fn check(global: &Global) -> Result<()> {
     let name = bare_name(global);
     check_text(global, &name)?;
-    let construct = match &global.kind {
-        _ if name.starts_with(LABEL_PREFIX) || name == "." => {
-            "a name that the assembly keeps for itself"
-        }
-        GlobalKind::Variable(variable) if variable.thread_local => "a thread-local variable",
-        _ => return Ok(()),
-    };
-    Err(Fault::unsupported(global.span, construct))
+    if name.starts_with(LABEL_PREFIX) || name == "." {
+        let construct = "a name that the assembly keeps for itself";
+        return Err(Fault::unsupported(global.span, construct));
+    }
+    Ok(())
 }
 
 /// Enters the global's section, which is `default` unless it names another.

@@ -1,199 +1,210 @@
-//! The calling convention: r0 to r5 and then the stack for arguments, r1:0 or memory for the result.
+//! The calling convention: r0 to r5, v0 to v15 and then the stack for arguments, and r1:0, v1:0 or
+//! memory for the result.
 
-use super::registers::ARGUMENTS;
-use crate::error::{Fault, Result};
-use crate::ir::{Attributes, Convention, Param, Type};
-use crate::isa::abi::{Content, Extension, Location, Place, Signature, Slot, leaves};
+mod parts;
+
+use std::ops::Range;
+
+use parts::{Part, is_short_mask, parts};
+
+use super::registers::{ARGUMENTS, VECTOR_ARGUMENTS, VECTOR_BYTES};
+use crate::error::{Fault, Result, Span};
+use crate::ir::{Attributes, Convention, Type};
+use crate::isa::abi::{Content, Extension, Location, Place, Signature, Slot};
+use crate::isa::call::Prototype;
 use crate::target::Job;
-
-/// The widest vector that HVX leaves to the scalar registers.
-const WIDEST_SCALAR_VECTOR: u32 = 128;
 
 /// A `byval` object takes at least this many bytes.
 const SMALLEST_OBJECT: u64 = 8;
 const LARGEST_ARGUMENT_AREA: u64 = 1 << 29;
 
-/// What one register or pair carries of a value.
-struct Part {
-    width: u32,
-    content: Content,
-    /// It begins a vector of several parts, which starts in an even register.
-    starts_several: bool,
+/// The first register and the first stack byte that a variadic function's named arguments leave.
+#[derive(Clone, Copy, Default)]
+pub struct Unnamed {
+    pub unit: u16,
+    pub offset: u32,
 }
 
-/// The next free register and stack byte.
-#[derive(Default)]
-struct Places {
-    unit: u16,
-    offset: u32,
+/// Hands out registers and stack bytes to the values of one signature.
+struct Places<'a> {
+    job: Job<'a>,
+    span: Span,
+    scalars: Range<u16>,
+    /// A bit for each vector register that is taken. A single one may fill the gap before a pair.
+    vectors: u32,
+    offset: u64,
+    signature: Signature,
 }
 
-impl Places {
-    fn take(&mut self, part: &Part) -> Location {
-        let (units, size) = (part.width as u16 / 32, part.width / 8);
+impl<'a> Places<'a> {
+    fn new(job: Job<'a>, convention: &Convention, span: Span) -> Result<Self> {
+        if *convention != Convention::C {
+            let construct = "this calling convention on Hexagon";
+            return Err(Fault::unsupported(span, construct));
+        }
+        Ok(Self {
+            job,
+            span,
+            scalars: ARGUMENTS,
+            vectors: 0,
+            offset: 0,
+            signature: Signature::default(),
+        })
+    }
+
+    fn take_register(&mut self, part: &Part) -> Option<u16> {
+        let units = part.width as u16 / 32;
+        if part.is_vector {
+            let bits = |first: u16| ((1 << units) - 1) << (first - VECTOR_ARGUMENTS.start);
+            let mut starts = VECTOR_ARGUMENTS.step_by(units.into());
+            let first = starts.find(|&first| self.vectors & bits(first) == 0)?;
+            self.vectors |= bits(first);
+            return Some(first);
+        }
         // A register that is skipped stays empty.
         if units == 2 || part.starts_several {
-            self.unit = self.unit.next_multiple_of(2);
+            self.scalars.start = self.scalars.start.next_multiple_of(2);
         }
-        if self.unit + units <= ARGUMENTS.end {
-            self.unit += units;
-            return Location::Register(self.unit - units);
+        let last = self.scalars.nth(usize::from(units - 1))?;
+        Some(last + 1 - units)
+    }
+
+    fn take_stack(&mut self, size: u64, align: u64) -> Result<u32> {
+        let start = self.offset.next_multiple_of(align.max(1));
+        self.offset = start.saturating_add(size);
+        match self.offset <= LARGEST_ARGUMENT_AREA {
+            true => Ok(start as u32),
+            false => Err(Fault::limit(
+                self.span,
+                "the stack arguments are over 512 MiB",
+            )),
         }
-        let offset = self.offset.next_multiple_of(size);
-        self.offset = offset + size;
-        Location::Memory(Place::Argument { offset })
+    }
+
+    fn slots(&mut self, parts: Vec<Part>, attributes: &Attributes) -> Result<Vec<Slot>> {
+        let slot = |part: Part| {
+            let (name, size, align) = match part.is_vector {
+                true => ("v", part.width / 32 * VECTOR_BYTES, VECTOR_BYTES),
+                false => ("r", part.width / 8, part.width / 8),
+            };
+            let location = match self.take_register(&part) {
+                Some(unit) => Location::Register(unit),
+                None => Location::Memory(Place::Argument {
+                    offset: self.take_stack(size.into(), align.into())?,
+                }),
+            };
+            Ok(Slot {
+                width: part.width,
+                location,
+                content: part.content,
+                extension: Extension::of(attributes),
+                bank: self.job.isa.bank(name),
+                uniform: false,
+            })
+        };
+        parts.into_iter().map(slot).collect()
+    }
+
+    fn result(&mut self, ty: &Type, attributes: &Attributes) -> Result<()> {
+        let parts = parts(self.job, ty, self.span)?;
+        let fits = |is_vector: bool| {
+            let own = parts.iter().filter(|part| part.is_vector == is_vector);
+            own.clone().map(|part| part.width).sum::<u32>() <= 64 && (!is_vector || own.count() < 2)
+        };
+        if fits(false) && fits(true) && !is_short_mask(ty) {
+            self.signature.result = self.slots(parts, attributes)?;
+            (self.scalars, self.vectors) = (ARGUMENTS, 0);
+        } else {
+            let location = Location::Register(ARGUMENTS.start);
+            self.signature.result_pointer = Some((self.job.isa.bank("r"), location));
+            self.scalars.start += 1;
+        }
+        Ok(())
+    }
+
+    fn param(&mut self, ty: &Type, attributes: &Attributes) -> Result<()> {
+        let slots = match attributes.ty("byval") {
+            Some(object) => vec![self.object(ty, attributes, object)?],
+            None => self.slots(parts(self.job, ty, self.span)?, attributes)?,
+        };
+        self.signature.params.push(slots);
+        Ok(())
     }
 
     /// A `byval` object lies among the stack arguments, even while registers are free.
-    fn take_object(&mut self, job: Job, param: &Param, object: &Type) -> Result<Location> {
-        let (layout, span) = (&job.target.layout, job.global.span);
-        if !matches!(param.ty, Type::Ptr(_)) || object.is_scalable() {
-            return Err(Fault::unsupported(
-                span,
-                format!("a `byval({object})` {}", param.ty),
-            ));
+    fn object(&mut self, ty: &Type, attributes: &Attributes, object: &Type) -> Result<Slot> {
+        if !matches!(ty, Type::Ptr(_)) || object.is_scalable() {
+            let construct = format!("a `byval({object})` {ty}");
+            return Err(Fault::unsupported(self.span, construct));
         }
-        let align = param
-            .attributes
-            .number("align")
-            .unwrap_or_else(|| layout.align(object));
-        let start = u64::from(self.offset).next_multiple_of(align.max(1));
-        let end = start.saturating_add(layout.alloc_size(object).max(SMALLEST_OBJECT));
-        if end > LARGEST_ARGUMENT_AREA {
-            return Err(Fault::limit(span, "the stack arguments are over 512 MiB"));
+        let layout = &self.job.target.layout;
+        let align = attributes.number("align").unwrap_or(layout.align(object));
+        let offset = self.take_stack(layout.alloc_size(object).max(SMALLEST_OBJECT), align)?;
+        Ok(Slot {
+            width: 32,
+            location: Location::Memory(Place::ArgumentAddress { offset }),
+            content: Content::Lanes {
+                leaves: 0..1,
+                stride: 32,
+            },
+            extension: Extension::Undefined,
+            bank: self.job.isa.bank("r"),
+            uniform: false,
+        })
+    }
+
+    /// Only musl passes variadic arguments in the scalar registers.
+    fn end_named(&mut self) {
+        if !self.job.isa.has("musl") {
+            self.scalars.start = ARGUMENTS.end;
         }
-        self.offset = end as u32;
-        Ok(Location::Memory(Place::ArgumentAddress {
-            offset: start as u32,
-        }))
+    }
+
+    fn of_function(job: Job<'a>) -> Result<Self> {
+        let function = job.function;
+        let mut places = Self::new(job, &function.convention, job.global.span)?;
+        places.result(&function.result, &function.result_attributes)?;
+        for param in &function.params {
+            places.param(&param.ty, &param.attributes)?;
+        }
+        Ok(places)
+    }
+
+    fn finish(self) -> Signature {
+        Signature {
+            stack_bytes: self.offset as u32,
+            ..self.signature
+        }
     }
 }
 
 pub fn signature(job: Job) -> Result<Signature> {
-    refuse_unsupported(job)?;
-    let (function, bank) = (job.function, job.isa.bank("r"));
-    let slots = |parts: Vec<Part>, attributes: &Attributes, places: &mut Places| -> Vec<Slot> {
-        let slot = |part: Part| Slot {
-            width: part.width,
-            location: places.take(&part),
-            content: part.content,
-            extension: Extension::of(attributes),
-            bank,
-            uniform: false,
-        };
-        parts.into_iter().map(slot).collect()
-    };
-
-    let (mut signature, mut places) = (Signature::default(), Places::default());
-    let result = parts(job, &function.result)?;
-    if result.iter().map(|part| part.width).sum::<u32>() <= 64 && !is_short_mask(&function.result) {
-        signature.result = slots(result, &function.result_attributes, &mut Places::default());
-    } else {
-        signature.result_pointer = Some((bank, Location::Register(ARGUMENTS.start)));
-        places.unit += 1;
-    }
-    for param in &function.params {
-        signature.params.push(match param.attributes.ty("byval") {
-            Some(object) => vec![Slot {
-                width: 32,
-                location: places.take_object(job, param, object)?,
-                content: Content::Lanes {
-                    leaves: 0..1,
-                    stride: 32,
-                },
-                extension: Extension::Undefined,
-                bank,
-                uniform: false,
-            }],
-            None => slots(parts(job, &param.ty)?, &param.attributes, &mut places),
-        });
-    }
-    Ok(signature)
+    Ok(Places::of_function(job)?.finish())
 }
 
-fn refuse_unsupported(job: Job) -> Result<()> {
-    let function = job.function;
-    let construct = if function.convention != Convention::C {
-        "this calling convention on Hexagon"
-    } else if function.variadic {
-        "a variadic function"
-    } else {
-        return Ok(());
-    };
-    Err(Fault::unsupported(job.global.span, construct))
-}
-
-/// Two to seven booleans are passed in a pair, but returned in memory.
-fn is_short_mask(ty: &Type) -> bool {
-    match ty {
-        Type::Struct { fields, .. } => fields.iter().any(is_short_mask),
-        Type::Array { length, element } => *length > 0 && is_short_mask(element),
-        _ => *ty.scalar() == Type::Int(1) && (2..8).contains(&ty.lanes()),
-    }
-}
-
-fn has_hvx(job: Job) -> bool {
-    let own = job.function.attributes.text("target-features");
-    own.is_some_and(|list| list.split(',').any(|word| word.starts_with("+hvx")))
-        || job.isa.features.names().any(|name| name.starts_with("hvx"))
-}
-
-fn parts(job: Job, ty: &Type) -> Result<Vec<Part>> {
-    // This refuses the types that have no scalars or too many, so the walk below is short.
-    leaves(&job.target.layout, ty, job.global.span)?;
-    let mut parts = Vec::new();
-    add_parts(job, ty, &mut 0, &mut parts)?;
-    Ok(parts)
-}
-
-fn add_parts(job: Job, ty: &Type, next_leaf: &mut usize, parts: &mut Vec<Part>) -> Result<()> {
-    match ty {
-        _ if *ty == Type::Void || job.target.layout.alloc_size(ty) == 0 => Ok(()),
-        Type::Struct { fields, .. } => fields
-            .iter()
-            .try_for_each(|field| add_parts(job, field, next_leaf, parts)),
-        Type::Array { length, element } => {
-            (0..*length).try_for_each(|_| add_parts(job, element, next_leaf, parts))
+pub fn call_signature(job: Job, prototype: &Prototype) -> Result<Signature> {
+    let call = &prototype.call;
+    let mut places = Places::new(job, &call.convention, prototype.span)?;
+    places.result(&prototype.result, &call.result_attributes)?;
+    let none = Attributes::default();
+    for (index, ty) in prototype.arguments.iter().enumerate() {
+        if call.fixed_arguments == Some(index) {
+            places.end_named();
         }
-        _ => {
-            let (each, stride) = lanes_in_a_part(job, ty)?;
-            let (first, end) = (*next_leaf, *next_leaf + ty.lanes() as usize);
-            parts.extend((first..end).step_by(each as usize).map(|start| Part {
-                width: each * stride,
-                content: Content::Lanes {
-                    leaves: start..end.min(start + each as usize),
-                    stride,
-                },
-                starts_several: start == first && ty.lanes() > each,
-            }));
-            *next_leaf = end;
-            Ok(())
-        }
+        places.param(ty, call.argument_attributes.get(index).unwrap_or(&none))?;
     }
+    Ok(places.finish())
 }
 
-/// How many lanes of a scalar or a vector share a part, and the bits that each gets.
-fn lanes_in_a_part(job: Job, ty: &Type) -> Result<(u32, u32)> {
-    let (lanes, bits) = (ty.lanes(), job.target.layout.scalar_bits(ty));
-    let span = job.global.span;
-    if (lanes * bits > WIDEST_SCALAR_VECTOR || (bits == 1 && lanes > 8)) && has_hvx(job) {
-        let help = "without the hvx features, the vector is passed in scalar registers";
-        return Err(
-            Fault::unsupported(span, format!("passing {ty} in HVX registers")).with_help(help),
-        );
+/// Where the variadic arguments start, if the function takes any.
+pub fn unnamed(job: Job) -> Result<Option<Unnamed>> {
+    if !job.function.variadic {
+        return Ok(None);
     }
-    let alone = (1, bits.next_multiple_of(32));
-    if lanes == 1 || matches!(ty.scalar(), Type::Float(_)) {
-        return Ok(alone);
-    }
-    let rounded = lanes.next_power_of_two();
-    Ok(match (bits, rounded) {
-        (1, ..=8) => (rounded, 64 / rounded),
-        (8, 2) => alone,
-        (8, 4 | 8) | (16, 2 | 4) => (rounded, bits),
-        (1, _) if lanes == rounded => (8, 8),
-        (8 | 16 | 32, _) if lanes == rounded => (64 / bits, bits),
-        (1 | 8 | 16 | 32 | 64, _) => alone,
-        _ => return Err(Fault::unsupported(span, format!("passing {ty} on Hexagon"))),
-    })
+    let mut places = Places::of_function(job)?;
+    places.end_named();
+    Ok(Some(Unnamed {
+        unit: places.scalars.start,
+        offset: places.offset.next_multiple_of(4) as u32,
+    }))
 }

@@ -1,26 +1,43 @@
-//! Hexagon's scalar core.
+//! Hexagon, with HVX.
 //!
-//! Allocated code becomes [`word`]s of assembly, grouped in [`step`]s that cannot be parted.
-//! [`pack`] puts the steps of each block into [`packet`]s, inside the function's [`frame`].
+//! Before selection, [`symbols`] spells out the addresses that the linker cannot give, and [`loops`]
+//! gives loops pointers and a count. [`counters`] moves those counts into the hardware.
+//!
+//! Allocated code becomes [`word`]s of assembly, grouped in [`step`]s that cannot be parted, in the
+//! blocks of a [`flow`] and inside the function's [`frame`]. [`pack`] puts the steps of each block
+//! into [`packet`]s, [`hoist`] fills those from later blocks, and [`exit`] adds the jumps.
 
 mod abi;
+mod asm;
+mod counters;
+mod dependence;
+mod exit;
+mod flow;
 mod frame;
 mod function;
+mod hoist;
+mod loops;
 mod pack;
 mod packet;
 mod registers;
 mod spell;
 mod step;
+mod symbols;
+mod translate;
+mod unit;
 mod word;
 
 use std::sync::OnceLock;
 
 use super::elf::data;
-use super::{Backend, Family, Job, Order, Target, source};
+use super::{Backend, Family, Job, Order, Survey, Target, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::abi::Signature;
+use crate::isa::call::{Atomic, Constraint, Prototype};
 use crate::machine::{self, RegisterFile};
+use crate::meaning::atomic::Kind;
+use crate::prepare::Program;
 
 pub static FAMILY: Family = Family {
     name: "hexagon",
@@ -38,6 +55,8 @@ pub static FAMILY: Family = Family {
         source!("hexagon/float.rules"),
         source!("hexagon/half.rules"),
         source!("hexagon/vector.rules"),
+        source!("hexagon/system.rules"),
+        source!("hexagon/hvx.rules"),
     ],
     costs: source!("hexagon/costs.toml"),
     backend: &Emitter,
@@ -51,8 +70,44 @@ impl Backend for Emitter {
         abi::signature(job)
     }
 
+    fn survey(&self, target: &Target, module: &ir::Module) -> Result<Survey> {
+        Ok(Box::new(symbols::Addressing::of(target, module)))
+    }
+
+    fn call_signature(&self, job: Job, prototype: &Prototype) -> Result<Signature> {
+        abi::call_signature(job, prototype)
+    }
+
+    fn has_atomic(&self, _: Job, Atomic { kind, width, .. }: Atomic) -> bool {
+        use Kind::*;
+        let has_loop = |kind: Kind| {
+            let is_integer = matches!(kind, Exchange | Add | Sub | And | Nand | Or | Xor);
+            is_integer || matches!(kind, SMax | SMin | UMax | UMin | FAdd | FSub | FMax | FMin)
+        };
+        matches!(width, 32 | 64) && kind.is_none_or(has_loop)
+    }
+
+    fn constraint(&self, job: Job, code: &str, width: u32) -> Option<Constraint> {
+        asm::constraint(job.isa, code, width)
+    }
+
+    fn clobbered(&self, job: Job, register: &str) -> Vec<u16> {
+        asm::clobbered(job.isa, register)
+    }
+
+    fn shape(&self, job: Job, program: &mut Program) -> Result<()> {
+        loops::reshape(program);
+        symbols::spell_out(job, program);
+        Ok(())
+    }
+
+    fn lower(&self, _: Job, code: &mut machine::Function) -> Result<()> {
+        counters::assign(code);
+        Ok(())
+    }
+
     fn registers(&self, job: Job) -> Option<RegisterFile> {
-        Some(registers::file(job.isa))
+        Some(registers::file(job.isa, frame::may_move_stack(job)))
     }
 
     fn print_function(&self, job: Job, _: &Signature, code: machine::Function) -> Result<String> {

@@ -1,37 +1,45 @@
 //! One packet, and which steps may join it.
 //!
 //! The words of a packet all read before any writes. A step that needs what the packet writes can
-//! still join it: under a `.new` predicate, as a `.new` store, or by reading the source of a copy.
+//! still join it: under a `.new` predicate, as a `.new` store or jump, as the user of a `.cur` load,
+//! by reading the source of a copy, or as a load after the store of a `:mem_noshuf` packet.
 
 use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::registers::Register;
-use super::spell::immediate;
+use super::registers::{COUNTERS, Register, Units, bits_of};
 use super::step::{Effect, Step};
-use super::word::{Piece, Source, Unit, Word};
+use super::unit::{self, Unit, Vector};
+use super::word::{Condition, Piece, Source, Word};
 
 /// Instructions and extenders alike.
 const MOST_WORDS: usize = 4;
+const CURRENT: &str = ".cur";
 
 type Words = SmallVec<[Word; 2]>;
 
 #[derive(Default)]
 pub struct Packet {
-    words: Vec<Word>,
-    writes: u64,
-    /// It has a store or a volatile load, which no later load may join.
-    ordered: bool,
-    /// The cells that its spills write.
-    spilled: SmallVec<[u32; 4]>,
+    pub words: Vec<Word>,
+    pub writes: Units,
+    /// It has an access that no load may join.
+    pub is_ordered: bool,
+    /// It calls, or has a word that runs alone. What joined it would not run after that.
+    pub is_closed: bool,
+    /// Its load sees what its store wrote.
+    loads_after_store: bool,
+    /// The level and the first label of the hardware loop that it ends.
+    pub ends_loop: Option<(u16, String)>,
 }
 
 impl Packet {
-    /// The step's words as they stand, only to be printed.
+    /// The step's words as they stand.
     pub fn alone(step: &Step) -> Self {
         Self {
             words: step.words.to_vec(),
+            writes: step.writes(),
+            is_closed: true,
             ..Self::default()
         }
     }
@@ -41,95 +49,138 @@ impl Packet {
     }
 
     pub fn is_full(&self) -> bool {
-        self.size() == MOST_WORDS
+        self.is_closed || self.size() == MOST_WORDS
+    }
+
+    pub fn reads(&self) -> Units {
+        self.words.iter().fold(0, |all, word| all | word.reads)
     }
 
     /// Adds a step whose predecessors all lie in this packet or before it, if the step fits.
     /// With `make_floats`, a float constant takes a scarce slot in place of an extender.
     pub fn join(&mut self, step: &Step, make_floats: bool) -> bool {
-        let Some(words) = self.adapted(step) else {
+        let Some(loads_after_store) = self.admits(step) else {
             return false;
         };
-        let words = as_mux(&words).map_or(words, |mux| Words::from_iter([mux]));
-        let made = as_made_float(&words).map(|made| Words::from_iter([made]));
-        let choices = match make_floats {
-            true => [made, Some(words)],
-            false => [Some(words), made],
-        };
-        let Some(words) = choices
-            .into_iter()
-            .flatten()
-            .find(|words| self.has_room(words))
-        else {
+        let mut current = None;
+        let words = step.words.iter();
+        let words = words.map(|word| self.adapted(word, step.words.len() == 1, &mut current));
+        let Some(words) = words.collect::<Option<Words>>() else {
             return false;
         };
-        self.writes |= step.writes();
-        self.ordered |= step.effect == Effect::Ordered;
-        if step.stores() {
-            self.spilled.extend(step.cells.clone());
+        let shorter = match words.as_slice() {
+            [word] => word.as_made_float(),
+            [first, second] => first.as_mux(second),
+            _ => None,
+        };
+        let shorter = shorter.map(|word| Words::from_iter([word]));
+        let choices = match make_floats || words.len() > 1 {
+            true => [shorter, Some(words)],
+            false => [Some(words), shorter],
+        };
+        let fits = |words: &Words| self.has_room(words);
+        let Some(words) = choices.into_iter().flatten().find(fits) else {
+            return false;
+        };
+        if let Some(load) = current.map(|index: usize| &mut self.words[index])
+            && !is_current(load)
+        {
+            load.pieces.insert(1, Piece::Text(CURRENT.into()));
+            load.address.iter_mut().for_each(|own| own.piece += 1);
         }
+        self.writes |= step.writes();
+        self.is_ordered |= step.effect == Effect::Ordered;
+        self.is_closed = step.effect == Effect::Call || words[0].unit == Unit::Solo;
+        self.loads_after_store |= loads_after_store;
         self.words.extend(words);
         true
     }
 
-    /// The step's words as they must read to give the same result inside this packet.
-    fn adapted(&self, step: &Step) -> Option<Words> {
-        let keeps_order = match step.effect {
-            Effect::None => !self.spilled.iter().any(|cell| step.cells.contains(cell)),
-            Effect::Call | Effect::Exit => true,
-            Effect::PlainLoad => !self.ordered,
-            Effect::Ordered => !self.ordered || step.stores(),
-        };
-        let kept = if step.effect == Effect::Call {
-            0
-        } else {
-            step.keeps
-        };
-        if !keeps_order || (step.writes() | kept) & self.writes != 0 {
+    /// None if the step's accesses cannot keep their order here, else whether it loads after a store.
+    fn admits(&self, step: &Step) -> Option<bool> {
+        if self.is_full() || step.keeps & self.writes != 0 {
             return None;
         }
-        step.words
-            .iter()
-            .map(|word| self.adapted_word(word))
-            .collect()
-    }
-
-    fn adapted_word(&self, word: &Word) -> Option<Word> {
-        let mut stale = word.reads & self.writes;
-        let mut word = word.clone();
-        if let Some(condition) = &mut word.condition
-            && stale & condition.predicate.bits() != 0
-        {
-            condition.new = true;
-            stale &= !condition.predicate.bits();
-            if self.writer(condition.predicate)?.unit == Unit::Late {
-                return None;
+        let word = &step.words[0];
+        let mut stores = self.words.iter().filter(|own| own.unit.stores());
+        match step.effect {
+            Effect::Ordered if !step.stores() => {
+                (!self.is_ordered && stores.next().is_none()).then_some(false)
+            }
+            Effect::Load if self.is_ordered => None,
+            _ if !word.unit.loads() => Some(false),
+            _ => {
+                match stores.find(|store| store.unit != Unit::OpenFrame && store.may_overlap(word))
+                {
+                    None => Some(false),
+                    Some(store) => {
+                        let is_simple =
+                            |own: &Word| own.condition.is_none() && !own.unit.is_vector();
+                        (is_simple(store) && is_simple(word) && !stores_new(store)).then_some(true)
+                    }
+                }
             }
         }
-        let (last, stores) = (word.pieces.len() - 1, word.unit == Unit::Store);
-        for (index, piece) in word.pieces.iter_mut().enumerate() {
-            let Piece::Read(register) = *piece else {
+    }
+
+    /// The word as it must read to give the same result inside this packet. If it uses a vector
+    /// that the packet loads, `current` gets the index of that load.
+    fn adapted(&self, word: &Word, is_alone: bool, current: &mut Option<usize>) -> Option<Word> {
+        let mut condition = word.condition;
+        if let Some(condition) = &mut condition
+            && let Some(test) = self.writer(condition.predicate)
+        {
+            condition.new = true;
+            (test.unit != Unit::Late).then_some(())?;
+        }
+        // Of two words under opposite conditions, only one runs.
+        let opposite = condition.filter(|_| is_alone).map(|own| Condition {
+            holds: !own.holds,
+            ..own
+        });
+        let others = self.words.iter();
+        let others = others.filter(|other| opposite.is_none() || other.condition != opposite);
+        let written = others.fold(0, |all, other| all | other.writes);
+        let predicate = condition.map_or(0, |own| own.predicate.bits());
+        if word.writes & written != 0 {
+            return None;
+        }
+        let mut stale = word.reads & written & !predicate;
+        let mut changes: SmallVec<[(usize, Piece); 2]> = SmallVec::new();
+        for (index, piece) in word.pieces.iter().enumerate() {
+            let &Piece::Read(register) = piece else {
                 continue;
             };
-            if register.bits() & self.writes == 0 {
+            if register.bits() & written == 0 {
                 continue;
             }
             stale &= !register.bits();
-            *piece = match self.copied_from(register) {
-                Some(source) => Piece::Read(source),
-                None if stores && index == last && self.offers_new(register) => {
-                    Piece::ReadNew(register)
-                }
-                None => return None,
-            };
+            let is_stored = index == word.pieces.len() - 1 && word.unit.stores();
+            if let Some(source) = self.copied_from(register) {
+                changes.push((index, Piece::Read(source)));
+            } else if is_stored && self.offers_new(register, word.unit) {
+                changes.push((index, Piece::ReadNew(register)));
+            } else {
+                *current = Some(self.current_load(register, word)?);
+            }
         }
-        (stale == 0).then_some(word)
+        (stale == 0).then_some(())?;
+        let mut word = Word {
+            condition,
+            ..word.clone()
+        };
+        for (index, piece) in changes {
+            if let Piece::Read(source) = piece {
+                word.reads |= source.bits();
+            }
+            word.pieces[index] = piece;
+        }
+        Some(word)
     }
 
-    fn writer(&self, register: Register) -> Option<&Word> {
-        self.words
-            .iter()
-            .find(|word| word.writes & register.bits() != 0)
+    pub fn writer(&self, register: Register) -> Option<&Word> {
+        let writes = |word: &&Word| word.writes & register.bits() != 0;
+        self.words.iter().find(writes)
     }
 
     /// The register that holds now what `register` will hold after the packet.
@@ -147,12 +198,26 @@ impl Packet {
         (is_whole && first.is_multiple_of(register.count)).then_some(source)
     }
 
-    /// Whether a store may take the register from the word that writes it.
-    fn offers_new(&self, register: Register) -> bool {
-        register.count == 1
-            && self
-                .writer(register)
-                .is_some_and(|word| word.condition.is_none() && word.writes == register.bits())
+    /// Whether a store of this unit may take the register from the word that writes it.
+    fn offers_new(&self, register: Register, store: Unit) -> bool {
+        let writer = self.writer(register);
+        let writer = writer.filter(|word| word.result() == Some(register));
+        writer.is_some_and(|word| match store {
+            Unit::Store => true,
+            Unit::Vector(Vector::Store) => {
+                !word.unit.loads() && matches!(word.pieces[0], Piece::Write(_))
+            }
+            _ => false,
+        })
+    }
+
+    /// The load that can hand `register` to `user` at once. All the packet then sees the new value.
+    fn current_load(&self, register: Register, user: &Word) -> Option<usize> {
+        let index = self.words.iter().position(|word| {
+            word.unit == Unit::Vector(Vector::Load) && word.result() == Some(register)
+        })?;
+        let is_unread = is_current(&self.words[index]) || self.reads() & register.bits() == 0;
+        (is_unread && user.unit.is_vector() && !user.unit.stores()).then_some(index)
     }
 
     fn has_room(&self, added: &[Word]) -> bool {
@@ -160,87 +225,47 @@ impl Packet {
         if all().map(Word::size).sum::<usize>() > MOST_WORDS {
             return false;
         }
-        let stores = all().filter(|word| word.unit.stores()).count();
-        let stores_new = all().any(|word| matches!(word.pieces.last(), Some(Piece::ReadNew(_))));
-        // Slot 1 stores only beside a store in slot 0.
-        let slots = |word: &Word| match word.unit.stores() && stores == 1 {
-            true => 0b0001,
-            false => word.unit.slots(),
+        let units: SmallVec<[Unit; MOST_WORDS]> = all().map(|word| word.unit).collect();
+        let stores = units.iter().filter(|unit| unit.stores()).count();
+        let starts_loop = all().any(|word| word.writes & bits_of(COUNTERS) != 0);
+        let jumps_late = |unit: &Unit| {
+            matches!(
+                unit,
+                Unit::NewValueJump | Unit::JumpToRegister | Unit::CloseFrame
+            )
         };
-        let wanted: SmallVec<[u8; MOST_WORDS]> = all().map(slots).collect();
-        (stores == 1 || !stores_new) && can_seat(&wanted, 0b1111)
+        unit::fit_together(&units)
+            && (stores == 1 || !all().any(stores_new))
+            && !(starts_loop && units.iter().any(jumps_late))
     }
 }
 
-/// Whether each word can have one of its slots to itself.
-fn can_seat(wanted: &[u8], free: u8) -> bool {
-    let Some((first, rest)) = wanted.split_first() else {
-        return true;
-    };
-    (0..MOST_WORDS)
-        .map(|slot| 1 << slot)
-        .any(|slot| first & free & slot != 0 && can_seat(rest, free & !slot))
+fn stores_new(word: &Word) -> bool {
+    matches!(word.pieces.last(), Some(Piece::ReadNew(_)))
 }
 
-/// One word for both arms of a select. It cannot read a `.new` predicate.
-fn as_mux(words: &[Word]) -> Option<Word> {
-    let [first, second] = words else {
-        return None;
-    };
-    let condition = first.condition.filter(|condition| !condition.new)?;
-    let (yes, no) = if condition.holds {
-        (first, second)
-    } else {
-        (second, first)
-    };
-    let ((to, yes), (_, no)) = (yes.as_transfer()?, no.as_transfer()?);
-    let [yes, no] = [yes, no].map(|source| match source {
-        Source::Register(register) => register.to_string(),
-        Source::Number(number) => immediate(number, 8),
-    });
-    // Of two immediates, only the first can be extended.
-    let is_encodable = to.count == 1 && !(yes.starts_with('#') && no.starts_with("##"));
-    is_encodable.then(|| {
-        Word::new(
-            &format!("{to} = mux({},{yes},{no})", condition.predicate),
-            Unit::Alu,
-        )
-    })
-}
-
-/// `sfmake` gives the floats of seven significant bits from 2^-6 to just under 2^10.
-fn as_made_float(words: &[Word]) -> Option<Word> {
-    const LEAST: u32 = (127 - 6) << 23;
-    const STEP: u32 = 1 << 17;
-    let [
-        word @ Word {
-            condition: None,
-            extended: true,
-            ..
-        },
-    ] = words
-    else {
-        return None;
-    };
-    let (to, Source::Number(number)) = word.as_transfer()? else {
-        return None;
-    };
-    let above = ((number & i32::MAX) as u32).checked_sub(LEAST)?;
-    let sign = if number < 0 { "neg" } else { "pos" };
-    (above.is_multiple_of(STEP) && above / STEP < 1024).then(|| {
-        Word::new(
-            &format!("{to} = sfmake(#{}):{sign}", above / STEP),
-            Unit::Xtype,
-        )
-    })
+fn is_current(load: &Word) -> bool {
+    matches!(&load.pieces[1], Piece::Text(text) if text == CURRENT)
 }
 
 impl fmt::Display for Packet {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [word] = self.words.as_slice()
+            && word.unit == Unit::Verbatim
+        {
+            return writeln!(out, "\t{word}");
+        }
         writeln!(out, "\t{{")?;
         for word in &self.words {
             writeln!(out, "\t\t{word}")?;
         }
-        writeln!(out, "\t}}")
+        write!(out, "\t}}")?;
+        if self.loads_after_store {
+            write!(out, ":mem_noshuf")?;
+        }
+        if let Some((level, start)) = &self.ends_loop {
+            write!(out, ":endloop{level} // {start}")?;
+        }
+        writeln!(out)
     }
 }

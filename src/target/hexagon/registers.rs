@@ -1,4 +1,5 @@
-//! The registers, and who keeps them across a call. Units 0 to 31 are r0 to r31, and p0 to p3 follow.
+//! The registers, and who keeps them across a call. Units 0 to 31 are r0 to r31. The predicates, the
+//! loop counters and HVX's registers follow.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,14 +7,37 @@ use std::ops::Range;
 use crate::isa::Isa;
 use crate::machine::{BankLayout, Reg, RegisterFile, RuntimeCalls};
 
+/// A bit for each unit.
+pub type Units = u128;
+
 pub const ARGUMENTS: Range<u16> = 0..6;
 pub const CALLEE_SAVED: Range<u16> = 16..28;
+/// Where the stack pointer was after the prologue, in a function that moves it.
+pub const FRAME_BASE: Register = Register::one(27);
+/// With HVX, it holds the address or the constant that a spill of a vector needs.
+pub const SCRATCH: Register = Register::one(28);
 pub const STACK_POINTER: Register = Register::one(29);
 pub const FRAME_POINTER: Register = Register::one(30);
 pub const LINK: Register = Register::one(31);
+const GENERAL: Range<u16> = 0..32;
 const PREDICATES: Range<u16> = 32..36;
+/// Those of `loop0` and `loop1`.
+pub const COUNTERS: Range<u16> = 36..38;
+/// Whether a hardware loop goes round again. No real register holds this.
+pub const LOOP_TEST: u16 = 38;
+const MASKS: Range<u16> = 40..44;
+pub const VECTORS: Range<u16> = 44..76;
+pub const VECTOR_ARGUMENTS: Range<u16> = VECTORS.start..VECTORS.start + 16;
+pub const VECTOR_BYTES: u32 = 128;
 
-/// A register, a pair of them, or a predicate.
+const FILES: [(char, Range<u16>); 4] = [
+    ('r', GENERAL),
+    ('p', PREDICATES),
+    ('q', MASKS),
+    ('v', VECTORS),
+];
+
+/// A register, or a pair of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register {
     pub first: u16,
@@ -36,71 +60,126 @@ impl Register {
         }
     }
 
-    /// Reads `r7`, `r7:6` or `p1`.
+    /// Reads `r7`, `r7:6`, `p1`, `v3`, `v3:2` or `q0`.
     pub fn parse(name: &str) -> Option<Self> {
-        if let Some(number) = name.strip_prefix('p') {
-            return Some(Self::one(PREDICATES.start + number.parse::<u16>().ok()?));
+        let (numbers, file) = FILES
+            .iter()
+            .find_map(|(letter, file)| Some((name.strip_prefix(*letter)?, file)))?;
+        let unit = |number: &str| file.clone().nth(number.parse().ok()?);
+        match numbers.split_once(':') {
+            None => unit(numbers).map(Self::one),
+            Some((high, low)) => unit(low)
+                .filter(|&low| low.is_multiple_of(2) && unit(high) == Some(low + 1))
+                .map(Self::pair),
         }
-        let numbers = name.strip_prefix('r')?;
-        Some(match numbers.split_once(':') {
-            Some((_, low)) => Self::pair(low.parse().ok()?),
-            None => Self::one(numbers.parse().ok()?),
-        })
     }
 
     pub fn units(self) -> Range<u16> {
         self.first..self.first + self.count
     }
 
-    /// A bit for each unit.
-    pub fn bits(self) -> u64 {
-        ((1 << self.count) - 1) << self.first
+    pub fn bits(self) -> Units {
+        bits_of(self.units())
     }
 
-    pub fn is_predicate(self) -> bool {
-        PREDICATES.contains(&self.first)
+    /// The letter that its name starts with.
+    pub fn letter(self) -> char {
+        self.file().0
+    }
+
+    fn file(self) -> &'static (char, Range<u16>) {
+        let found = FILES.iter().find(|(_, file)| file.contains(&self.first));
+        found.expect("only the loop counters have no name")
     }
 }
 
 impl fmt::Display for Register {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (letter, file) = self.file();
+        let number = self.first - file.start;
         match self.count {
-            _ if self.is_predicate() => write!(out, "p{}", self.first - PREDICATES.start),
-            1 => write!(out, "r{}", self.first),
-            _ => write!(out, "r{}:{}", self.first + 1, self.first),
+            1 => write!(out, "{letter}{number}"),
+            _ => write!(out, "{letter}{}:{number}", number + 1),
         }
     }
 }
 
-pub fn file(isa: &Isa) -> RegisterFile {
-    let caller_saved: Vec<u16> = (0..CALLEE_SAVED.start).chain([28]).collect();
-    let callee_saved = CALLEE_SAVED.filter(|&unit| unit != 19 || !isa.has("reserved-r19"));
-    let order: Vec<u16> = caller_saved.iter().copied().chain(callee_saved).collect();
+pub const fn bits_of(units: Range<u16>) -> Units {
+    (1 << units.end) - (1 << units.start)
+}
+
+pub fn union(regs: impl IntoIterator<Item = Reg>) -> Units {
+    let bits = regs.into_iter().map(|reg| Register::of(reg).bits());
+    bits.fold(0, |all, own| all | own)
+}
+
+/// The units whose bits are set, the lowest first.
+pub fn each(mut units: Units) -> impl Iterator<Item = u16> {
+    std::iter::from_fn(move || {
+        let lowest = (units != 0).then(|| units.trailing_zeros() as u16);
+        units &= units.wrapping_sub(1);
+        lowest
+    })
+}
+
+pub fn has_vectors(isa: &Isa) -> bool {
+    isa.has("hvx-length128b")
+}
+
+/// What a function leaves as its caller had it.
+pub const PRESERVED: Units = bits_of(CALLEE_SAVED) | bits_of(STACK_POINTER.first..GENERAL.end);
+
+/// What a call may overwrite.
+pub fn clobbered(isa: &Isa) -> Units {
+    let vectors = bits_of(MASKS) | bits_of(VECTORS);
+    bits_of(0..PREDICATES.end) & !PRESERVED | if has_vectors(isa) { vectors } else { 0 }
+}
+
+pub fn file(isa: &Isa, moves_stack: bool) -> RegisterFile {
+    let is_reserved = |unit: u16| {
+        (unit == 19 && isa.has("reserved-r19"))
+            || (unit == FRAME_BASE.first && moves_stack)
+            || (unit == SCRATCH.first && has_vectors(isa))
+    };
+    let caller_saved = (0..CALLEE_SAVED.start).chain([SCRATCH.first]);
+    let mut order: Vec<u16> = caller_saved.filter(|&unit| !is_reserved(unit)).collect();
+    let spread = order.len();
+    order.extend(CALLEE_SAVED.filter(|&unit| !is_reserved(unit)));
     let general = BankLayout {
         least_units: 1,
         pair_alignment: 2,
-        spread: caller_saved.len(),
+        spread,
         // Aligned pairs seldom leave the last few registers usable.
-        pressure_limit: caller_saved.len() - 2,
-        spill_bank: None,
+        pressure_limit: spread - 2,
         order,
         ..Default::default()
     };
-    let predicates = BankLayout {
-        order: PREDICATES.collect(),
+    let whole = |units: Range<u16>, spill_bank: &str| BankLayout {
         least_units: 1,
         pair_alignment: 1,
-        spread: PREDICATES.len(),
-        pressure_limit: PREDICATES.len(),
-        spill_bank: Some(isa.bank("r")),
+        spread: units.len(),
+        pressure_limit: units.len(),
+        spill_bank: Some(isa.bank(spill_bank)),
+        order: units.collect(),
         ..Default::default()
     };
+    let (vectors, masks, unit_count) = match has_vectors(isa) {
+        true => (VECTORS, MASKS, VECTORS.end),
+        false => (0..0, 0..0, LOOP_TEST + 1),
+    };
+    let vectors = BankLayout {
+        pair_alignment: 2,
+        pressure_limit: VECTORS.len() - 4,
+        spill_bank: None,
+        words: VECTOR_BYTES / 4,
+        ..whole(vectors, "v")
+    };
     RegisterFile {
-        unit_count: PREDICATES.end,
-        banks: vec![general, predicates],
+        unit_count,
+        banks: vec![general, whole(PREDICATES, "r"), vectors, whole(masks, "v")],
         runtime_calls: Some(RuntimeCalls {
             first_unit: ARGUMENTS.start,
-            clobbered: caller_saved.into_iter().chain(PREDICATES).collect(),
+            clobbered: each(clobbered(isa)).collect(),
         }),
         ..Default::default()
     }

@@ -1,24 +1,41 @@
 //! The text of operands: the parts of registers and constants that a syntax may ask for.
 
+use super::frame::Layout;
 use super::registers::Register;
 use crate::ir::Module;
+use crate::isa::abi::Place;
 use crate::machine::Value;
 use crate::meaning::class;
 use crate::target::elf::symbol;
 
-pub fn operand(module: &Module, value: Value, part: &str) -> String {
-    match (value, part) {
-        (Value::Reg(reg), "low") => Register::one(reg.unit()).to_string(),
-        (Value::Reg(reg), "high") => Register::one(reg.unit() + 1).to_string(),
-        (Value::Reg(reg), _) => Register::of(reg).to_string(),
-        (Value::Constant { bits, .. }, _) => constant(bits, part).to_string(),
-        (Value::Symbol(id), _) => symbol::name(&module.globals[id]),
-        (Value::Frame(offset), "add") => immediate(offset as i32, 16),
-        (Value::Frame(offset), size) => {
-            let size = size
-                .parse()
-                .expect("a frame address is given its access's size");
-            memory_offset(offset as i32, size)
+pub struct Speller<'a> {
+    pub module: &'a Module,
+    pub layout: &'a Layout,
+}
+
+impl Speller<'_> {
+    pub fn operand(&self, value: Value, part: &str) -> String {
+        let layout = self.layout;
+        let sum = |(base, offset): (Register, i32)| format!("{base},{}", immediate(offset, 16));
+        match (value, part) {
+            (Value::Reg(reg), "low") => Register::one(reg.unit()).to_string(),
+            (Value::Reg(reg), "high") => Register::one(reg.unit() + 1).to_string(),
+            (Value::Reg(reg), _) => Register::of(reg).to_string(),
+            (Value::Constant { bits, .. }, "outgoing-times") => {
+                immediate(layout.outgoing * bits as i32, 16)
+            }
+            (Value::Constant { .. }, "stack-mask") => immediate(-(layout.align as i32), 10),
+            (Value::Constant { bits, .. }, "variadic") => sum(layout.variadic_address(bits)),
+            (Value::Constant { bits, .. }, _) => constant(bits, part).to_string(),
+            (Value::Symbol(id), _) => symbol::name(&self.module.globals[id]),
+            (Value::Frame(offset), "add") => sum(layout.address(Place::Frame { offset })),
+            (Value::Frame(offset), size) => {
+                let size = size
+                    .parse()
+                    .expect("a frame address is given its access's size");
+                let (base, offset) = layout.address(Place::Frame { offset });
+                format!("{base}+{}", memory_offset(offset, size))
+            }
         }
     }
 }

@@ -1,39 +1,42 @@
-//! Machine instructions as steps: the words that must share a packet, and how they are ordered.
+//! Steps: the words that must share a packet, and how they are ordered.
 
-use std::ops::Range;
+use smallvec::SmallVec;
 
-use smallvec::{SmallVec, smallvec};
+use super::registers::{STACK_POINTER, Units};
+use super::unit::Unit;
+use super::word::Word;
 
-use super::frame::Layout;
-use super::registers::{Register, STACK_POINTER};
-use super::spell;
-use super::word::{Unit, Word};
-use crate::ir::Module;
-use crate::isa::abi::Place;
-use crate::machine::{self, Inst, Kind, Operand, Value};
+/// How far back an increment looks for its access.
+const INCREMENT_REACH: usize = 32;
 
-/// What a step must keep its order with, besides its registers.
+/// What a step must keep its order with, besides its registers and its slot of the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     None,
-    /// It may pass other plain loads.
-    PlainLoad,
-    /// A store or a volatile load.
+    /// It may pass other loads, and the stores that it misses.
+    Load,
+    /// It keeps its order with the other stores.
+    Store,
+    /// It keeps its order with all accesses: it is volatile, atomic, or moves the stack.
     Ordered,
     /// The callee runs after the whole packet, and sees what that wrote.
     Call,
+    /// Nothing crosses it.
+    Barrier,
     /// It ends the block, in the last packet.
     Exit,
 }
 
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub words: SmallVec<[Word; 2]>,
+    pub words: SmallVec<[Word; 1]>,
     pub effect: Effect,
-    /// The units that are read by no word: by a callee, or where no condition overwrites them.
-    pub keeps: u64,
-    /// The four-byte cells of the frame that a spill or a reload touches. Nothing else does.
-    pub cells: Range<u32>,
+    /// The units that it needs from an earlier packet, though no word reads them.
+    pub keeps: Units,
+    /// The units that are read after its packet, by a callee or the caller.
+    pub hands_on: Units,
+    /// The units that a callee overwrites.
+    pub clobbers: Units,
 }
 
 impl Step {
@@ -42,149 +45,71 @@ impl Step {
             words: words.into_iter().collect(),
             effect,
             keeps: 0,
-            cells: 0..0,
+            hands_on: 0,
+            clobbers: 0,
         }
+    }
+
+    /// A word that touches no memory but its own slot.
+    pub fn of(word: Word) -> Self {
+        Self::new([word], Effect::None)
     }
 
     pub fn line(line: &str, unit: Unit) -> Self {
         let effect = match unit {
-            Unit::Load => Effect::PlainLoad,
-            Unit::Store => Effect::Ordered,
+            _ if unit.loads() => Effect::Load,
+            _ if unit.stores() => Effect::Store,
             _ => Effect::None,
         };
         Self::new([Word::new(line, unit)], effect)
     }
 
+    pub fn loads(&self) -> bool {
+        self.words.iter().any(|word| word.unit.loads())
+    }
+
     pub fn stores(&self) -> bool {
-        self.words.iter().all(|word| word.unit.stores())
+        self.words.iter().any(|word| word.unit.stores())
     }
 
-    pub fn reads(&self) -> u64 {
-        self.words
-            .iter()
-            .fold(self.keeps, |all, word| all | word.reads)
+    pub fn size(&self) -> usize {
+        self.words.iter().map(Word::size).sum()
     }
 
-    pub fn writes(&self) -> u64 {
-        self.words.iter().fold(0, |all, word| all | word.writes)
-    }
-}
-
-/// Turns the instructions of one function into steps.
-pub struct Translator<'a> {
-    pub module: &'a Module,
-    pub layout: &'a Layout,
-    /// What comes before the target of a call: `##` if it may be far away.
-    pub call_marks: &'static str,
-}
-
-impl Translator<'_> {
-    /// Terminators are left to the caller.
-    pub fn steps(&self, inst: &Inst) -> SmallVec<[Step; 1]> {
-        let source = || Register::of(inst.uses().next().expect("it reads a register"));
-        match &inst.kind {
-            Kind::Isa(_) => self.selected(inst),
-            Kind::Copy => smallvec![copy(Register::of(inst.defs[0]), source())],
-            Kind::Read(place @ Place::ArgumentAddress { .. }) => {
-                let (base, offset) = self.layout.address(*place);
-                let (to, offset) = (Register::of(inst.defs[0]), spell::immediate(offset, 16));
-                smallvec![Step::line(
-                    &format!("{to} = add({base},{offset})"),
-                    Unit::Alu
-                )]
-            }
-            Kind::Read(place) => {
-                smallvec![self.access(*place, Register::of(inst.defs[0]), Unit::Load)]
-            }
-            Kind::Write(place) => smallvec![self.access(*place, source(), Unit::Store)],
-            Kind::Call(site) => {
-                let callee = site.runtime_name().unwrap_or_default();
-                let call = Word::new(&format!("call {}{callee}", self.call_marks), Unit::Jump);
-                let mut step = Step::new([call], Effect::Call);
-                step.keeps = inst.uses().fold(STACK_POINTER.bits(), |all, reg| {
-                    all | Register::of(reg).bits()
-                });
-                smallvec![step]
-            }
-            _ => SmallVec::new(),
-        }
+    pub fn reads(&self) -> Units {
+        let words = self.words.iter();
+        words.fold(self.keeps | self.hands_on, |all, word| all | word.reads)
     }
 
-    /// Every place holds a whole register or pair.
-    fn access(&self, place: Place, register: Register, unit: Unit) -> Step {
-        let (base, offset) = self.layout.address(place);
-        let (name, size) = if register.count == 2 {
-            ("memd", 8)
-        } else {
-            ("memw", 4)
-        };
-        let memory = format!("{name}({base}+{})", spell::memory_offset(offset, size));
-        let line = match unit {
-            Unit::Store => format!("{memory} = {register}"),
-            _ => format!("{register} = {memory}"),
-        };
-        let mut step = Step::new([Word::new(&line, unit)], Effect::None);
-        if let Place::Frame { offset } = place {
-            step.cells = offset / 4..(offset + size) / 4;
-        }
-        step
-    }
-
-    fn selected(&self, inst: &Inst) -> SmallVec<[Step; 1]> {
-        let traits = &inst.instruction().expect("it was selected").traits;
-        let units: SmallVec<[Unit; 4]> =
-            traits.iter().filter_map(|name| Unit::named(name)).collect();
-        let spell = |value: Value, part: &str| spell::operand(self.module, value, part);
-        let lines = match with_offset_in_frame_address(inst) {
-            Some(folded) => machine::render(&folded, &spell),
-            None => machine::render(inst, &spell),
-        };
-        let effect = match inst {
-            _ if inst.is_plain_load() => Effect::PlainLoad,
-            _ if inst.is_ordered() => Effect::Ordered,
-            _ => Effect::None,
-        };
-        let mut steps: SmallVec<[Step; 1]> = SmallVec::new();
-        for (index, line) in lines.iter().enumerate() {
-            let word = Word::new(line, units[index.min(units.len() - 1)]);
-            match steps.last_mut() {
-                // The two arms of a select.
-                Some(last) if word.condition.is_some() && last.words[0].condition.is_some() => {
-                    last.words.push(word)
-                }
-                _ => steps.push(Step::new([word], effect)),
-            }
-        }
-        for step in &mut steps {
-            let idle = step.words.iter().filter(|word| word.is_idle());
-            step.keeps = idle.fold(0, |all, word| all | word.writes);
-            step.words.retain(|word| !word.is_idle());
-        }
-        steps.retain(|step| !step.words.is_empty());
-        steps
+    pub fn writes(&self) -> Units {
+        let words = self.words.iter();
+        words.fold(self.clobbers, |all, word| all | word.writes)
     }
 }
 
-fn copy(to: Register, from: Register) -> Step {
-    match (to.is_predicate(), from.is_predicate()) {
-        (false, false) => Step::line(&format!("{to} = {from}"), Unit::Alu),
-        (true, false) => Step::line(&format!("{to} = tstbit({from},#0)"), Unit::Xtype),
-        (true, true) => Step::line(&format!("{to} = or({from},{from})"), Unit::Xtype),
-        (false, true) => Step::line(&format!("{to} = {from}"), Unit::Xtype),
+/// Merges each `r = add(r,#n)` into the last access before it, if that is at `r`.
+pub fn merge_increments(steps: &mut Vec<Step>) {
+    let mut merged: Vec<Step> = Vec::with_capacity(steps.len());
+    for step in steps.drain(..) {
+        if absorb(&mut merged, &step).is_none() {
+            merged.push(step);
+        }
     }
+    *steps = merged;
 }
 
-/// An access at a frame address plus a constant has one immediate, which holds their sum.
-fn with_offset_in_frame_address(inst: &Inst) -> Option<Inst> {
-    let specs = &inst.instruction()?.operands;
-    let offset = specs.iter().position(|spec| &*spec.name == "offset")?;
-    let value = |operand: &Operand| operand.value;
-    let (Value::Frame(base), Value::Constant { bits, .. }) =
-        (value(&inst.operands[0]), value(&inst.operands[offset]))
-    else {
+fn absorb(earlier: &mut [Step], increment: &Step) -> Option<()> {
+    let [word] = increment.words.as_slice() else {
         return None;
     };
-    let mut folded = inst.clone();
-    folded.operands[0].value = Value::Frame(base.wrapping_add(bits as u32));
-    Some(folded)
+    let (base, amount) = word.as_increment()?;
+    let mut nearest = earlier.iter_mut().rev().take(INCREMENT_REACH);
+    let user = nearest.find(|step| (step.reads() | step.writes()) & base.bits() != 0)?;
+    match user.words.as_mut_slice() {
+        [access] if access.base() == Some(base) && base != STACK_POINTER => {
+            *access = access.incrementing(amount)?;
+            Some(())
+        }
+        _ => None,
+    }
 }

@@ -9,9 +9,10 @@ use quickcheck::Gen;
 
 use super::frame::Layout;
 use super::pack::pack;
-use super::registers::{self, Register};
-use super::step::{Step, Translator};
-use super::word::Unit;
+use super::registers::Register;
+use super::step::Step;
+use super::translate::Translator;
+use super::unit::Unit;
 use crate::error::Span;
 use crate::ir::Module;
 use crate::isa::{Bank, Carrier, Encoding, Form, Isa, Selectable};
@@ -157,7 +158,7 @@ impl Trial {
 
     fn fill(&mut self, register: Register, bits: u64) {
         let mut add = |line: String| self.setup.push(Step::line(&line, Unit::Alu));
-        if register.is_predicate() {
+        if register.letter() == 'p' {
             let test = if bits & 1 == 1 { "eq" } else { "gt" };
             return add(format!("{register} = cmp.{test}(r29,r29)"));
         }
@@ -169,9 +170,9 @@ impl Trial {
     /// Leaves the result in the eight bytes at r27, and moves r27 on.
     fn steps(&self, translator: &Translator) -> Vec<Step> {
         let mut steps = self.setup.clone();
-        steps.extend(translator.steps(&self.inst));
+        translator.add(&self.inst, &mut steps);
         let mut result = Register::of(self.inst.defs[0]);
-        if result.is_predicate() {
+        if result.letter() == 'p' {
             steps.push(Step::line(&format!("r26 = {result}"), Unit::Xtype));
             result = Register::one(26);
         }
@@ -210,18 +211,20 @@ fn run_tool(folder: &Path, command: &str) -> Vec<u8> {
 }
 
 /// The result of each trial.
-fn run(trials: &[Trial], isa: &Isa) -> Vec<u64> {
-    let layout = Layout::new(&Function::default(), false, Span::default()).expect("it is empty");
+fn run(trials: &[Trial]) -> Vec<u64> {
+    let layout =
+        Layout::new(&Function::default(), false, None, Span::default()).expect("it is empty");
     let translator = Translator {
         module: &Module::default(),
         layout: &layout,
         call_marks: "",
+        clobbered: 0,
     };
-    let (file, size) = (registers::file(isa), 8 * trials.len());
+    let size = 8 * trials.len();
     let mut text = format!(".lcomm results,{size},8\n.globl _start\n_start: r27 = ##results\n");
     for packet in trials
         .iter()
-        .flat_map(|trial| pack(&trial.steps(&translator), &file))
+        .flat_map(|trial| pack(&trial.steps(&translator)))
     {
         _ = write!(text, "{packet}");
     }
@@ -253,10 +256,11 @@ fn instructions_do_what_they_mean() {
     let isa = Isa::new(Arc::clone(library), features);
     let mut random = Gen::from_size_and_seed(1, 1);
     let mut trials = Vec::new();
-    for selectable in library.instructions().map(|id| isa.selectable(id)) {
+    for selectable in isa.instructions().map(|id| isa.selectable(id)) {
         let instruction = &selectable.instruction;
         let is_inline = matches!(instruction.encoding, Encoding::Text(_));
-        if is_inline && !instruction.effect && &*instruction.name != "frame-address" {
+        let is_computed = !instruction.effect && instruction.meaning.is_some();
+        if is_inline && is_computed && &*instruction.name != "frame-address" {
             let before = trials.len();
             trials.extend((0..TRIALS).filter_map(|_| Trial::new(&mut random, &isa, selectable)));
             assert!(
@@ -267,7 +271,7 @@ fn instructions_do_what_they_mean() {
         }
     }
 
-    let results = run(&trials, &isa);
+    let results = run(&trials);
     assert_eq!(results.len(), trials.len());
     let wrong = trials
         .iter()

@@ -2,54 +2,15 @@
 //!
 //! Hexagon's syntax is algebraic, so a line says by itself what it does to each register.
 
+mod memory;
+mod variants;
+
 use std::fmt;
 
-use super::registers::Register;
+pub use memory::{Address, Slot};
 
-/// The class of an instruction, which decides its slots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Alu,
-    Xtype,
-    /// An [`Unit::Xtype`] whose predicate result cannot be read in its own packet.
-    Late,
-    Load,
-    Store,
-    /// A store that only slot 0 runs: `allocframe`.
-    OpenFrame,
-    /// A load that only slot 0 runs: `dealloc_return`.
-    CloseFrame,
-    Jump,
-    JumpToRegister,
-}
-
-impl Unit {
-    pub fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "alu" => Self::Alu,
-            "xtype" => Self::Xtype,
-            "late" => Self::Late,
-            "load" => Self::Load,
-            "store" => Self::Store,
-            _ => return None,
-        })
-    }
-
-    /// A bit for each slot that can run it.
-    pub fn slots(self) -> u8 {
-        match self {
-            Self::Alu => 0b1111,
-            Self::Xtype | Self::Late | Self::Jump => 0b1100,
-            Self::Load | Self::Store => 0b0011,
-            Self::OpenFrame | Self::CloseFrame => 0b0001,
-            Self::JumpToRegister => 0b0100,
-        }
-    }
-
-    pub fn stores(self) -> bool {
-        matches!(self, Self::Store | Self::OpenFrame)
-    }
-}
+use super::registers::{self, Register, Units};
+use super::unit::Unit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
@@ -86,32 +47,70 @@ pub struct Word {
     /// An extender comes before it.
     pub extended: bool,
     /// The units that it reads, its predicate among them, and those that it writes.
-    pub reads: u64,
-    pub writes: u64,
+    pub reads: Units,
+    pub writes: Units,
+    /// Where it loads or stores, if that is at a fixed distance from a register.
+    pub address: Option<Address>,
+    pub slot: Option<Slot>,
+    /// The registers in which it passes arguments to a callee.
+    pub passes: Units,
 }
 
 impl Word {
     pub fn new(line: &str, unit: Unit) -> Self {
         let (condition, body) = split_condition(line);
+        // A vector instruction under a mask leaves some lanes as they were.
+        let mask_end = body.strip_prefix("if (").and_then(|_| body.find(')'));
+        let (mask, body) = body.split_at(mask_end.unwrap_or(0));
         let (left, right) = split_assignment(body);
-        let accumulates =
-            left.ends_with(['+', '-', '&', '|', '^']) || right.starts_with("= insert");
+        let accumulates = left.ends_with(['+', '-', '&', '|', '^'])
+            || right.starts_with("= insert")
+            || right.starts_with("= vinsert")
+            || !mask.is_empty();
         let destination = match unit {
-            Unit::Store => Piece::Read,
+            _ if unit.stores() => Piece::Read,
             _ if accumulates => Piece::Update,
             _ => Piece::Write,
         };
         let mut word = Self {
-            unit,
             condition,
-            pieces: Vec::new(),
-            extended: false,
             reads: condition.map_or(0, |condition| condition.predicate.bits()),
-            writes: 0,
+            ..Self::empty(unit)
         };
+        word.add_pieces(mask, Piece::Read);
         word.add_pieces(left, destination);
         word.add_pieces(right, Piece::Read);
+        word.address = Address::of(&word);
         word
+    }
+
+    /// A word whose text names no register, whatever it may look like.
+    pub fn plain(text: String, unit: Unit) -> Self {
+        Self {
+            extended: unit != Unit::Verbatim && text.contains("##"),
+            pieces: vec![Piece::Text(text)],
+            ..Self::empty(unit)
+        }
+    }
+
+    fn empty(unit: Unit) -> Self {
+        Self {
+            unit,
+            condition: None,
+            pieces: Vec::new(),
+            extended: false,
+            reads: 0,
+            writes: 0,
+            address: None,
+            slot: None,
+            passes: 0,
+        }
+    }
+
+    pub fn under(mut self, condition: Condition) -> Self {
+        self.reads |= condition.predicate.bits();
+        self.condition = Some(condition);
+        self
     }
 
     /// Adds the registers that the syntax leaves unsaid.
@@ -149,6 +148,42 @@ impl Word {
         1 + usize::from(self.extended)
     }
 
+    /// The most bytes that it assembles to.
+    pub fn most_bytes(&self) -> usize {
+        /// A statement with an extender, padded to end a loop.
+        const STATEMENT: usize = 16;
+        /// Beyond the reach of a conditional jump.
+        const DIRECTIVE: usize = 1 << 20;
+        let (Unit::Verbatim, [Piece::Text(text)]) = (self.unit, self.pieces.as_slice()) else {
+            return 4 * self.size();
+        };
+        let statements = text.split(['\n', ';', ':']).map(str::trim_start);
+        let bytes = |own: &str| {
+            if own.starts_with('.') {
+                DIRECTIVE
+            } else {
+                STATEMENT
+            }
+        };
+        statements.map(bytes).sum()
+    }
+
+    /// The register that it gives one whole new value, which others may read as `.new`.
+    pub fn result(&self) -> Option<Register> {
+        match self.pieces.first()? {
+            _ if self.condition.is_some() || self.unit == Unit::Late => None,
+            Piece::Write(register) | Piece::Update(register) => {
+                (register.count == 1).then_some(*register)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_float(&self) -> bool {
+        let names_float = |piece: &Piece| matches!(piece, Piece::Text(text) if text.contains("sf") || text.contains("df"));
+        self.unit == Unit::Xtype && self.pieces.iter().any(names_float)
+    }
+
     /// The destination and the source of `d = s` or `d = #n` among general registers.
     pub fn as_transfer(&self) -> Option<(Register, Source)> {
         match self.pieces.as_slice() {
@@ -174,6 +209,7 @@ fn split_condition(line: &str) -> (Option<Condition>, &str) {
     let Some((test, body)) = line
         .strip_prefix("if (")
         .and_then(|rest| rest.split_once(") "))
+        .filter(|(test, _)| !test.contains('q'))
     else {
         return (None, line);
     };
@@ -213,8 +249,18 @@ fn token_length(text: &str) -> usize {
     }
 }
 
+/// A comment that lists registers. `eopt check` reads these.
+fn list(out: &mut fmt::Formatter<'_>, verb: &str, units: Units) -> fmt::Result {
+    write!(out, "// {verb}")?;
+    registers::each(units).try_for_each(|unit| write!(out, " {}", Register::one(unit)))
+}
+
 impl fmt::Display for Word {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.unit == Unit::Verbatim {
+            list(out, "verbatim, reads", self.reads)?;
+            write!(out, "\n\t")?;
+        }
         if let Some(condition) = self.condition {
             let not = if condition.holds { "" } else { "!" };
             let new = if condition.new { ".new" } else { "" };
@@ -226,6 +272,19 @@ impl fmt::Display for Word {
             Piece::Read(register) | Piece::Write(register) | Piece::Update(register) => {
                 register.fmt(out)
             }
-        })
+        })?;
+        match self.slot {
+            Some(Slot::Spill { offset, .. }) => write!(out, " // spill {offset}"),
+            Some(Slot::Constant) => write!(out, " // constant"),
+            None if self.unit == Unit::Verbatim => {
+                write!(out, "\n\t")?;
+                list(out, "end of verbatim, writes", self.writes)
+            }
+            None if self.passes != 0 => {
+                write!(out, " ")?;
+                list(out, "passes", self.passes)
+            }
+            None => Ok(()),
+        }
     }
 }
