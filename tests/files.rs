@@ -1,4 +1,4 @@
-//! Runs each `.ll` file under `tests/files` as its comments direct. `notes/testing.md` lists them.
+//! Runs each `.ll` and `.c` file under `tests/files` as its comments direct. `notes/testing.md` lists them.
 
 mod harness;
 
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use harness::{TestFile, check_interpreter, check_target};
+use harness::{Build, TestFile, check_interpreter, check_target};
 use libtest_mimic::{Arguments, Trial};
 
 fn main() -> ExitCode {
@@ -19,7 +19,9 @@ fn main() -> ExitCode {
 
 fn files_under(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else {
-        let is_test = path.extension().is_some_and(|ending| ending == "ll");
+        let is_test = path
+            .extension()
+            .is_some_and(|ending| ending == "ll" || ending == "c");
         return Vec::from_iter(is_test.then(|| path.to_owned()));
     };
     let entries = entries.map(|entry| entry.expect("the test folder can be listed").path());
@@ -31,6 +33,18 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
 /// One for each target of the file, and one for its `run` lines in the interpreter.
 fn trials(root: &Path, path: &Path) -> Vec<Trial> {
     let name = path.strip_prefix(root).unwrap_or(path).display();
+    if path.extension().is_some_and(|ending| ending == "c") {
+        let trial = |build: Build| {
+            Trial::test(
+                format!("{name}::{}", build.line),
+                move || Ok(build.check()?),
+            )
+        };
+        return match Build::all_in(path) {
+            Ok(builds) => builds.into_iter().map(trial).collect(),
+            Err(why) => vec![Trial::test(name.to_string(), || Err(why.into()))],
+        };
+    }
     let file = match TestFile::read(path) {
         Ok(file) => Arc::new(file),
         Err(why) => return vec![Trial::test(name.to_string(), || Err(why.into()))],

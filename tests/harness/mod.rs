@@ -2,6 +2,7 @@
 
 mod assembly;
 mod directives;
+mod programs;
 mod qemu;
 mod target;
 mod tools;
@@ -12,6 +13,7 @@ use std::process::Command;
 
 pub use directives::TestFile;
 use directives::{Check, Directive};
+pub use programs::Build;
 use target::{Family, Target};
 use values::Call;
 

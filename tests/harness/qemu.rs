@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -19,27 +19,37 @@ static RUNTIME: LazyLock<Result<Vec<u8>>> = LazyLock::new(|| {
     tools::run(clang.arg("-c").arg(source).args(["-o", "-"]))
 });
 
-pub fn check(target: &Target, object: &Path, calls: &[Call]) -> Result<()> {
-    let beside = |name: &str| object.with_file_name(name);
-    let write =
-        |name: &str, bytes: &[u8]| fs::write(beside(name), bytes).map_err(|e| e.to_string());
-    write("runtime.o", RUNTIME.as_ref()?)?;
-    write("caller.ll", caller(calls)?.as_bytes())?;
-
+/// Gives the object file, beside the IR.
+pub fn compile_by_llc(target: &Target, ir: &Path) -> Result<PathBuf> {
     let mut llc = Command::new("llc-22");
-    llc.arg(format!("-mtriple={HEXAGON_TRIPLE}"));
     llc.args(target.flags());
     // lld cannot link small data.
     llc.args(["-O1", "-hexagon-small-data-threshold=0", "-filetype=obj"]);
-    tools::run(llc.arg(beside("caller.ll")))?;
-    let mut lld = Command::new("ld.lld-22");
-    lld.args([beside("caller.o"), beside("runtime.o"), object.to_owned()]);
-    tools::run(lld.arg("-static").arg("-o").arg(beside("program")))?;
-    let mut qemu = Command::new("qemu-hexagon");
-    let output = tools::run(qemu.args(["-cpu", "v67"]).arg(beside("program")))?;
+    tools::run(llc.arg(ir))?;
+    Ok(ir.with_extension("o"))
+}
 
+/// Links the objects with the runtime, and gives what the program reports.
+pub fn reports(objects: &[&Path]) -> Result<Vec<u64>> {
+    let [runtime, program] = ["runtime.o", "program"].map(|name| objects[0].with_file_name(name));
+    fs::write(&runtime, RUNTIME.as_ref()?).map_err(|error| error.to_string())?;
+    let mut lld = Command::new("ld.lld-22");
+    tools::run(
+        lld.args(objects)
+            .arg(runtime)
+            .args(["-static", "-o"])
+            .arg(&program),
+    )?;
+    let mut qemu = Command::new("qemu-hexagon");
+    let output = tools::run(qemu.args(["-cpu", "v67"]).arg(program))?;
     let words = output.as_chunks().0.iter();
-    let words: Vec<u64> = words.map(|&bytes| u64::from_le_bytes(bytes)).collect();
+    Ok(words.map(|&bytes| u64::from_le_bytes(bytes)).collect())
+}
+
+pub fn check(target: &Target, object: &Path, calls: &[Call]) -> Result<()> {
+    let ir = object.with_file_name("caller.ll");
+    fs::write(&ir, caller(calls)?).map_err(|error| error.to_string())?;
+    let words = reports(&[&compile_by_llc(target, &ir)?, object])?;
     let mut rest = words.as_slice();
     all(calls.iter().map(|call| {
         let own = rest.split_off(..call.result_count());
@@ -67,7 +77,8 @@ fn caller(calls: &[Call]) -> Result<String> {
     declarations.dedup();
     let declarations = declarations.join("\n");
     Ok(format!(
-        "{declarations}\ndefine void @harness_main() nounwind {{\n{body}ret void\n}}\n"
+        "target triple = \"{HEXAGON_TRIPLE}\"\n{declarations}\n\
+         define void @harness_main() nounwind {{\n{body}ret void\n}}\n"
     ))
 }
 

@@ -23,6 +23,30 @@ void _start(void) {
 }
 #endif
 
+// Memory
+
+void *memmove(void *to, const void *from, __SIZE_TYPE__ size) {
+  char *target = to;
+  const char *source = from;
+  for (__SIZE_TYPE__ done = 0; done < size; done++) {
+    __SIZE_TYPE__ at = target < source ? done : size - 1 - done;
+    target[at] = source[at];
+  }
+  return to;
+}
+
+void *memcpy(void *to, const void *from, __SIZE_TYPE__ size) { return memmove(to, from, size); }
+
+void *memset(void *to, int byte, __SIZE_TYPE__ size) {
+  while (size--) ((char *)to)[size] = byte;
+  return to;
+}
+
+// llc calls this one.
+void __hexagon_memcpy_likely_aligned_min32bytes_mult8bytes(void *to, const void *from, __SIZE_TYPE__ size) {
+  memmove(to, from, size);
+}
+
 // Integer division
 
 static u64 divide(u64 a, u64 b, u64 *remainder) {

@@ -118,3 +118,6 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 }
+
+/// Goes once `check_packing` calls [`compare`].
+pub fn read(_: &mut super::Flow, _: &[&str], _: &Function) {}
