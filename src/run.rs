@@ -8,18 +8,41 @@ use crate::meaning::interpret::{Call, Interpreter, Scalar, Stop};
 use crate::meaning::{Concrete, Word};
 use crate::target::{Request, Target};
 
-/// One result that the call may give.
+/// Parts the values that the lanes of a wave have for one argument, and their results.
+const LANE_SEPARATOR: &str = "|";
+
+/// One result that the call may give, in each lane.
 pub fn run(source: &str, function: &str, arguments: &[&str], options: &Options) -> Result<String> {
-    with_call(source, function, arguments, options, |call, notation| {
-        if names_target(options) {
-            let scalars = crate::verify::check::run_compiled(call, options)?;
-            return notation.write(&mut scalars.into_iter().map(Some), &call.function.result);
-        }
-        let outcome = Interpreter::new(&mut Concrete::default(), call).run();
-        let scalars = outcome.map_err(|(Stop::Undefined(fault) | Stop::Refused(fault))| fault)?;
-        let bits = |scalar: &Scalar<Word>| scalar.poison.is_zero().then(|| scalar.bits.bits());
-        notation.write(&mut scalars.iter().map(bits), &call.function.result)
+    with_calls(source, function, arguments, options, |calls, notation| {
+        let results: Vec<Vec<Option<u64>>> = if names_target(options) {
+            let lanes = crate::verify::check::run_compiled(calls, options)?.into_iter();
+            (lanes.map(|scalars| scalars.into_iter().map(Some).collect())).collect()
+        } else {
+            calls.iter().map(interpret).collect::<Result<_>>()?
+        };
+        let ty = &calls[0].function.result;
+        let texts = (results.into_iter()).map(|lane| notation.write(&mut lane.into_iter(), ty));
+        Ok(texts.collect::<Result<Vec<_>>>()?.join(LANE_SEPARATOR))
     })
+}
+
+/// The scalars of the result. Poison has no bits.
+fn interpret(call: &Call) -> Result<Vec<Option<u64>>> {
+    let outcome = Interpreter::new(&mut Concrete::default(), call).run();
+    let scalars = outcome.map_err(|(Stop::Undefined(fault) | Stop::Refused(fault))| fault)?;
+    let bits = |scalar: &Scalar<Word>| scalar.poison.is_zero().then(|| scalar.bits.bits());
+    Ok(scalars.iter().map(bits).collect())
+}
+
+/// The text for one of `count` lanes. A single value serves them all.
+fn of_lane(text: &str, lane: usize, count: usize) -> Result<&str> {
+    match text.split(LANE_SEPARATOR).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        ref values if values.len() == count => Ok(values[lane]),
+        _ => Err(Fault::usage(format!(
+            "`{text}` must have one value, or one for each of {count} lanes"
+        ))),
+    }
 }
 
 pub fn allows(
@@ -29,24 +52,30 @@ pub fn allows(
     result: &str,
     options: &Options,
 ) -> Result<bool> {
-    with_call(source, function, arguments, options, |call, notation| {
-        let result = notation.read(result, &call.function.result)?;
-        if result
-            .iter()
-            .any(|literal| matches!(literal, Literal::Address(_)))
-        {
-            return Err(Fault::usage("write a pointer in a result as a number"));
+    with_calls(source, function, arguments, options, |calls, notation| {
+        let mut is_allowed = true;
+        for (lane, call) in calls.iter().enumerate() {
+            let result =
+                notation.read(of_lane(result, lane, calls.len())?, &call.function.result)?;
+            if result
+                .iter()
+                .any(|literal| matches!(literal, Literal::Address(_)))
+            {
+                return Err(Fault::usage("write a pointer in a result as a number"));
+            }
+            is_allowed &= crate::verify::allows(call, &result)?;
         }
-        crate::verify::allows(call, &result)
+        Ok(is_allowed)
     })
 }
 
-fn with_call<T>(
+/// `then` gets one call for each lane.
+fn with_calls<T>(
     source: &str,
     name: &str,
     arguments: &[&str],
     options: &Options,
-    then: impl FnOnce(&Call, &Notation) -> Result<T>,
+    then: impl FnOnce(&[Call], &Notation) -> Result<T>,
 ) -> Result<T> {
     let module = &ir::parse(source)?;
     ir::verify(module)?;
@@ -79,17 +108,24 @@ fn with_call<T>(
         layout,
         span,
     };
-    let arguments = (arguments.iter().zip(&function.params))
-        .map(|(text, param)| notation.read(text, &param.ty))
-        .collect::<Result<_>>()?;
-    then(
-        &Call {
+    let counts = arguments
+        .iter()
+        .map(|text| text.split(LANE_SEPARATOR).count());
+    let count = counts.max().unwrap_or(1);
+    let call = |lane: usize| {
+        let arguments = (arguments.iter().zip(&function.params))
+            .map(|(text, param)| notation.read(of_lane(text, lane, count)?, &param.ty))
+            .collect::<Result<_>>()?;
+        Ok(Call {
             module,
             layout,
             function,
             span,
             arguments,
-        },
+        })
+    };
+    then(
+        &(0..count).map(call).collect::<Result<Vec<_>>>()?,
         &notation,
     )
 }

@@ -15,7 +15,7 @@ pub struct Arguments {
     /// The function to call
     function: String,
     /// One for each parameter: -3 0x7f true 1.0 -0.0 inf nan snan poison @global '<1, 2>' '{1, [2, 3]}'.
-    /// Options go before them
+    /// '1|2|3' gives each lane of a wave its own value. Options go before them
     #[arg(value_name = "ARGS", allow_hyphen_values = true)]
     values: Vec<String>,
     /// Print nothing, and fail unless LLVM allows this result

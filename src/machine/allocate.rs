@@ -32,6 +32,7 @@ pub fn allocate(function: &mut Function, file: &RegisterFile) -> Result<(), Stri
         steps: vec![0; file.banks.len()],
         rounds: 0,
     };
+    allocator.spills.share_whole_wave_temps(function, file);
     while !allocator.round(function)? {
         allocator.rounds += 1;
     }
@@ -52,7 +53,7 @@ impl Allocator<'_> {
         let file = self.file;
         let units = Numbering::new(function, file);
         let mut lines = timelines(function, &units);
-        for id in self.spills.lane_holders() {
+        for id in self.spills.whole_wave_registers() {
             lines[units.whole(id)].fill(Timeline::always());
         }
         let groups = coalesce(function, &units, &lines, &self.spills.apart);

@@ -43,6 +43,7 @@ pub struct Spills {
     /// The registers whose lanes hold spilled scalars, and how many of those lanes are taken.
     holders: Vec<Reg>,
     lanes_taken: u32,
+    whole_wave_temps: Vec<Reg>,
     /// Where the frame's spill slots start.
     first_slot: u32,
 }
@@ -58,13 +59,36 @@ impl Spills {
             homes: FxHashMap::default(),
             holders: Vec::new(),
             lanes_taken: 0,
+            whole_wave_temps: Vec::new(),
             first_slot: function.frame.size,
         }
     }
 
+    /// Gives the vector temps of all `whole-wave` instructions the same few registers.
+    pub fn share_whole_wave_temps(&mut self, function: &mut Function, file: &RegisterFile) {
+        let mut shared: FxHashMap<(u32, usize), Name> = FxHashMap::default();
+        let insts = function.blocks.iter_mut().flat_map(|own| &mut own.insts);
+        for inst in insts.filter(|inst| inst.has_trait("whole-wave")) {
+            let count = inst.instruction().map_or(0, |own| own.temps.len());
+            let temps = inst.defs.iter_mut().rev().take(count);
+            let is_vector = |temp: &&mut Reg| temp.width > 1 && !file.layout(temp.bank).uniform;
+            let mut widths = Vec::new();
+            for temp in temps.filter(is_vector) {
+                widths.push(temp.width);
+                let rank = widths.iter().filter(|&&own| own == temp.width).count();
+                temp.name = *shared.entry((temp.width, rank)).or_insert_with(|| {
+                    self.note(*temp, Span::Instruction);
+                    self.whole_wave_temps.push(*temp);
+                    temp.name
+                });
+            }
+        }
+    }
+
     /// These registers are written whichever lanes are active, so they share their units with nothing.
-    pub fn lane_holders(&self) -> impl Iterator<Item = VReg> {
-        self.holders.iter().map(|&holder| id_of(holder))
+    pub fn whole_wave_registers(&self) -> impl Iterator<Item = VReg> {
+        let all = self.holders.iter().chain(&self.whole_wave_temps);
+        all.map(|&register| id_of(register))
     }
 
     /// Besides the carriers, what a terminator writes: no store could follow it.

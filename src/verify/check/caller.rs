@@ -1,46 +1,103 @@
 //! Plays the caller of machine code: puts arguments where the signature says, and collects the result.
 
-use super::state::{Machine, RESULT_AREA};
+use super::launch::{FIRST_ITEM_UNIT, Launch, SEGMENT};
+use super::memory::RESULT_AREA;
+use super::state::{Machine, bits_of};
 use super::subject::Subject;
 use crate::isa::Bank;
-use crate::isa::abi::{Content, Extension, Location, Slot};
+use crate::isa::abi::{Content, Extension, Location, Place, Slot};
 use crate::machine::Reg;
 use crate::meaning::Domain;
 use crate::meaning::interpret::{Settle, Stop};
 
+/// What one lane is called with.
+pub struct Entrant<V> {
+    /// The scalars of each parameter.
+    pub arguments: Vec<Vec<V>>,
+    pub launch: Option<Launch>,
+}
+
 impl<D: Settle> Machine<'_, D> {
-    /// Gives each scalar of the result. One that the convention extends comes with its extension.
-    pub fn run(&mut self, arguments: &[Vec<D::Value>]) -> Result<Vec<D::Value>, Stop> {
-        let Subject { job, signature, .. } = self.subject;
-        if job
-            .function
-            .params
-            .iter()
-            .any(|param| param.attributes.has("byval"))
-        {
-            return Err(self
-                .subject
-                .unsupported("running code with a `byval` parameter")
-                .into());
+    /// Gives each scalar of each lane's result. One that the convention extends comes with its extension.
+    pub fn run(&mut self, entrants: &[Entrant<D::Value>]) -> Result<Vec<Vec<D::Value>>, Stop> {
+        let (subject, lanes) = (self.subject, self.present.clone());
+        subject.can_run(self.routine)?;
+        match (self.wave, subject.wave_shape()) {
+            (Some(wave), _) => self.write_mask(wave.active, bits_of(&lanes)),
+            (None, Some(shape)) => {
+                let is_active = self.d.constant(1, 1);
+                self.write(shape.active, is_active);
+            }
+            (None, None) => {}
         }
-        for (slots, scalars) in signature.params.iter().zip(arguments) {
+        if subject.wave_shape().is_some() && self.routine.is_kernel() {
+            self.stack.arguments = SEGMENT.start;
+        }
+        for (&lane, entrant) in lanes.iter().zip(entrants) {
+            self.lane = lane;
+            self.pass_arguments(&entrant.arguments)?;
+            entrant.launch.inspect(|&launch| self.pass_implicit(launch));
+        }
+        self.run_blocks(&lanes)?;
+        let result = |&lane: &u8| {
+            self.lane = lane;
+            match subject.signature.result_pointer {
+                Some(_) => self.result_in_memory(),
+                None => self.result_in_slots(),
+            }
+        };
+        Ok(lanes.iter().map(result).collect())
+    }
+
+    fn pass_arguments(&mut self, arguments: &[Vec<D::Value>]) -> Result<(), Stop> {
+        let Subject { job, signature, .. } = self.subject;
+        let params = signature.params.iter().zip(&job.function.params);
+        for ((slots, param), scalars) in params.zip(arguments) {
+            let object = param.attributes.ty("byval");
             for slot in slots {
-                let value = self.fill(slot, scalars);
-                self.put(slot.bank, slot.location, value);
+                match (slot.location, object) {
+                    (Location::Memory(place @ Place::ArgumentAddress { .. }), Some(ty)) => {
+                        let (source, size) = (scalars[0], job.target.layout.alloc_size(ty));
+                        self.spend(size)?;
+                        let source = self.d.settle(source);
+                        for offset in 0..size {
+                            let byte = self.load(source.wrapping_add(offset), 1);
+                            self.write_place(place, offset as u32, byte);
+                        }
+                    }
+                    (Location::Memory(Place::ArgumentAddress { .. }), _) | (_, Some(_)) => {
+                        return Err(self.unsupported("running code with an object as a parameter"));
+                    }
+                    (location, None) => {
+                        let value = self.fill(slot, scalars);
+                        self.put(slot.bank, location, value);
+                    }
+                }
             }
         }
         if let Some((bank, location)) = signature.result_pointer {
             let space = job.isa.setting("stack-space").unwrap_or(0);
-            let address = self
-                .d
-                .constant(job.target.layout.pointer_bits(space), RESULT_AREA);
+            let width = job.target.layout.pointer_bits(space);
+            let address = self.d.constant(width, RESULT_AREA);
             self.put(bank, location, address);
         }
-        self.run_blocks()?;
-        Ok(match signature.result_pointer {
-            Some(_) => self.result_in_memory(),
-            None => self.result_in_slots(),
-        })
+        Ok(())
+    }
+
+    fn pass_implicit(&mut self, launch: Launch) {
+        let Subject { job, signature, .. } = self.subject;
+        for input in &signature.implicit {
+            if let Some(bits) = launch.implicit(input.name) {
+                let value = self.d.constant(input.width, bits);
+                self.put(input.bank, input.location, value);
+            }
+        }
+        if self.routine.is_kernel() {
+            for (unit, id) in (FIRST_ITEM_UNIT..).zip([launch.lane, 0, 0]) {
+                let id = self.d.constant(32, id.into());
+                self.put(job.isa.home(32), Location::Register(unit), id);
+            }
+        }
     }
 
     fn fill(&mut self, slot: &Slot, scalars: &[D::Value]) -> D::Value {
@@ -71,7 +128,7 @@ impl<D: Settle> Machine<'_, D> {
             Location::Register(unit) => {
                 self.write(Reg::physical(unit, bank, self.d.width(value)), value)
             }
-            Location::Memory(place) => self.write_place(place, value),
+            Location::Memory(place) => self.write_place(place, 0, value),
         }
     }
 
@@ -83,7 +140,7 @@ impl<D: Settle> Machine<'_, D> {
         for slot in &signature.result {
             let value = match slot.location {
                 Location::Register(unit) => self.read(Reg::physical(unit, slot.bank, slot.width)),
-                Location::Memory(place) => self.read_place(place, slot.width),
+                Location::Memory(place) => self.read_place(place, 0, slot.width),
             };
             match &slot.content {
                 &Content::Half { leaf, high: true } => parts[leaf].push(value),

@@ -5,19 +5,26 @@
 //! Nothing here asks `prepare` or the e-graph what a function means.
 
 mod caller;
+mod calls;
+mod compute;
 mod dice;
 mod execute;
 mod globals;
+mod launch;
+mod memory;
 mod packing;
 mod paths;
 mod prove;
 mod report;
+mod routine;
 mod sample;
 mod state;
 mod subject;
+mod team;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod wave;
 
 use std::time::{Duration, Instant};
 
@@ -29,11 +36,11 @@ use crate::error::{Error, Fault, Result};
 use crate::meaning::interpret::Call;
 use crate::meaning::interpret::notation::Literal;
 use crate::pipeline::{self, Compilation, Search};
-use globals::Globals;
 use prove::Proof;
+use routine::Routines;
 use sample::Sample;
 use subject::Subject;
-use trial::{Behaviour, Judgement};
+use trial::{Behaviour, Judgement, Memories};
 
 /// How many samples are tried before a proof, and how many without one.
 const FIRST_SAMPLES: usize = 100;
@@ -95,16 +102,16 @@ pub fn check(
     let module = pipeline::read(source).map_err(locate)?;
     let compilation = Compilation::new(&module, options).map_err(locate)?;
     let jobs = compilation.jobs();
-    let Some(first) = jobs.first() else {
+    if jobs.is_empty() {
         return Ok(Vec::new());
-    };
-    let globals = Globals::new(&module, &first.target.layout).map_err(locate)?;
+    }
+    let routines = Routines::new(&jobs, Search::at(options.level)).map_err(locate)?;
     if !timeout.is_zero() {
         Solver::start()
             .map_err(|fault| locate(fault.with_help("without z3, `--timeout 0` only tests")))?;
     }
     let each = jobs.par_iter().map_init(Solver::default, |solver, &job| {
-        let subject = Subject::compile(job, &globals, Search::at(options.level))?;
+        let subject = Subject::compile(job.id, &routines)?;
         let checked = subject.check(solver, timeout, &locate);
         let checked = checked.unwrap_or_else(|fault| Checked::Unchecked(fault.message));
         Ok((job.global.name.clone(), checked))
@@ -157,37 +164,44 @@ impl Subject<'_> {
     }
 }
 
-/// Compiles the call's function and runs its machine code. Gives the bits of each scalar of one result.
-pub fn run_compiled(call: &Call, options: &Options) -> Result<Vec<u64>> {
-    let compilation = Compilation::new(call.module, options)?;
-    let mut jobs = compilation.jobs().into_iter();
-    let job = jobs.find(|job| std::ptr::eq(job.function, call.function));
-    let job = job
-        .ok_or_else(|| Fault::unsupported(call.span, "running a function that is not compiled"))?;
-    let globals = Globals::new(call.module, call.layout)?;
-    let subject = Subject::compile(job, &globals, Search::at(options.level))?;
+/// Compiles a function and runs its machine code, with one call for each lane of a wave.
+/// Gives the bits of each scalar of one result for each.
+pub fn run_compiled(calls: &[Call], options: &Options) -> Result<Vec<Vec<u64>>> {
+    let &Call { module, span, .. } = &calls[0];
+    let compilation = Compilation::new(module, options)?;
+    let jobs = compilation.jobs();
+    let job = jobs.iter().find(|job| job.global.span == span);
+    let job =
+        job.ok_or_else(|| Fault::unsupported(span, "running a function that is not compiled"))?;
+    let routines = Routines::new(&jobs, Search::at(options.level))?;
+    let subject = Subject::compile(job.id, &routines)?;
     subject.check_packing()?;
     let bits = |literal: &Literal| match *literal {
         Literal::Bits(bits) => bits,
         Literal::Poison => 0,
-        Literal::Address(global) => globals.address_of(global),
+        Literal::Address(global) => routines.globals.address_of(global),
     };
-    let sample = Sample {
-        arguments: call
-            .arguments
-            .iter()
+    let sample = |call: &Call| Sample {
+        arguments: (call.arguments.iter())
             .map(|scalars| scalars.iter().map(bits).collect())
             .collect(),
         is_first_call: true,
         ..Sample::default()
     };
-    match subject.behave(&sample, MOST_INSTRUCTIONS)? {
-        Behaviour::Astray(how) => Err(Fault::limit(call.span, how)),
+    let result = |behaviour: Behaviour| match behaviour {
+        Behaviour::Astray(how) => Err(Fault::limit(span, how)),
         Behaviour::Returned { result, .. } => {
             let scalars = result.iter().zip(&subject.result);
             Ok(scalars
                 .map(|(word, leaf)| word.bits() & crate::meaning::mask(leaf.ty.bits()))
                 .collect())
         }
+    };
+    let mut results = Vec::new();
+    for call in subject.given_calls(calls.iter().map(sample).collect())? {
+        for behaviour in subject.behave(&call, MOST_INSTRUCTIONS, Memories::Shared)? {
+            results.push(result(behaviour)?);
+        }
     }
+    Ok(results)
 }

@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+use super::caller::Entrant;
 use super::paths::{Log, Path, World, each_path};
 use super::sample::Sample;
 use super::state::Machine;
@@ -48,8 +49,8 @@ struct Attempt<'a> {
 
 impl Subject<'_> {
     pub fn prove(&self, solver: &mut Solver, deadline: Instant) -> Proof {
-        if self.has_loop() {
-            return Proof::Missing("it has a loop");
+        if let Some(obstacle) = self.obstacle_to_proof() {
+            return Proof::Missing(obstacle);
         }
         let mut formula = Formula::default();
         let params = self.params.iter();
@@ -101,10 +102,16 @@ impl<'a> Attempt<'a> {
         let mut memory = Log::new(self.subject.globals);
         let mut machine = Machine::new(path, self.subject, &mut memory);
         machine.trace = Some(Vec::new());
-        let outcome = machine.run(&self.arguments);
+        let outcome = machine.run(&[Entrant {
+            arguments: self.arguments.clone(),
+            launch: None,
+        }]);
         let trace = machine.trace.unwrap_or_default();
         let ending = match outcome {
-            Ok(result) => Ending::Returned { result, memory },
+            Ok(results) => Ending::Returned {
+                result: results.concat(),
+                memory,
+            },
             Err(Stop::Undefined(fault)) => Ending::Astray(fault.message),
             Err(Stop::Refused(fault)) => {
                 self.obstacle.set(Some("an instruction has no meaning"));

@@ -1,8 +1,12 @@
 //! Shows a mismatch, with each value as a number and as bits.
 
+use super::launch::Launch;
+use super::sample::Sample;
 use super::subject::Subject;
 use super::trial::{Behaviour, Mismatch};
 use crate::error::Fault;
+use crate::ir::Param;
+use crate::isa::abi::Leaf;
 use crate::meaning::interpret::Scalar;
 use crate::meaning::{Ty, Word};
 use crate::verify::counterexample::show;
@@ -28,30 +32,47 @@ impl Subject<'_> {
         Fault::malformed(self.job.global.span, message).with_help(lines.join("\n"))
     }
 
+    fn arguments(&self, sample: &Sample) -> Vec<String> {
+        let function = self.job.function;
+        let params = function.params.iter().zip(&self.params);
+        let argument = |((param, leaves), scalars): ((&Param, &Vec<Leaf>), &Vec<u64>)| {
+            let scalars = leaves.iter().zip(scalars);
+            let scalars = scalars.map(|(leaf, &bits)| show(leaf.ty, bits));
+            format!("%{} = {}", function.locals[param.local].name, list(scalars))
+        };
+        params.zip(&sample.arguments).map(argument).collect()
+    }
+
+    /// Says which lane this is, and what the others had.
+    fn company(&self, sample: &Sample, wave: &[Sample]) -> Vec<String> {
+        let Some(Launch { lane, group, .. }) = sample.launch else {
+            return Vec::new();
+        };
+        let mut lines = Vec::new();
+        if self.routine().is_kernel() {
+            let count = wave.len();
+            lines.push(format!(
+                "this is work-item {lane} of {count}, in group {group:?}"
+            ));
+        } else if wave.len() > 1 || !self.signature.implicit.is_empty() {
+            lines.push(format!("this is lane {lane}"));
+            for other in wave {
+                let others = other.launch.map(|own| own.lane).filter(|&own| own != lane);
+                let arguments = self.arguments(other).join("; ");
+                lines.extend(others.map(|lane| format!("lane {lane} has {arguments}")));
+            }
+        }
+        lines
+    }
+
     pub fn report(&self, mismatch: &Mismatch) -> Fault {
         let Mismatch {
             sample,
             behaviour,
             expectation,
+            wave,
         } = mismatch;
-        let function = self.job.function;
-        let mut lines = Vec::new();
-        for ((param, leaves), scalars) in function
-            .params
-            .iter()
-            .zip(&self.params)
-            .zip(&sample.arguments)
-        {
-            let scalars = leaves
-                .iter()
-                .zip(scalars)
-                .map(|(leaf, &bits)| show(leaf.ty, bits));
-            lines.push(format!(
-                "%{} = {}",
-                function.locals[param.local].name,
-                list(scalars)
-            ));
-        }
+        let mut lines = self.arguments(sample);
         let seen: Vec<u64> = expectation
             .seen
             .iter()
@@ -86,6 +107,7 @@ impl Subject<'_> {
                 }
             }
         }
+        lines.extend(self.company(sample, wave));
         self.wrong(&lines)
     }
 

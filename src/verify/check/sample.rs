@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use quickcheck::Gen;
 
 use super::globals::{self, Globals};
+use super::launch::Launch;
 use super::subject::Subject;
 use crate::ir::{GlobalId, Type, Value};
-use crate::meaning::interpret::{Outside, Scalar};
+use crate::meaning::interpret::{Outside, Scalar, Settle};
 use crate::meaning::{Domain, Ty, value_type};
 use crate::verify::inputs::{self, Inputs, below, uniform};
+use crate::verify::partial::{Partial, Pattern};
 
 /// Pointer arguments lie this close together, so that they often overlap.
 const POINTER_ALIGNMENT: u64 = 16;
@@ -26,6 +28,8 @@ pub struct Sample {
     pub is_first_call: bool,
     /// Decides every other byte, and the machine code's free choices.
     pub seed: u64,
+    /// Its place in a wave, on a target that has them.
+    pub launch: Option<Launch>,
 }
 
 impl Sample {
@@ -85,6 +89,36 @@ impl Sample {
         scalars.collect()
     }
 
+    pub fn defined_values(&self, subject: &Subject) -> Vec<Vec<Scalar<Pattern>>> {
+        let defined = |bits| Scalar::new(bits, Pattern::exact(1, 0));
+        let params = self.values(&mut Partial::default(), subject).into_iter();
+        (params.map(|scalars| scalars.into_iter().map(defined).collect())).collect()
+    }
+
+    pub fn lane(&self) -> u8 {
+        self.launch.map_or(0, |launch| launch.lane)
+    }
+
+    /// The result of an intrinsic that tells the lane its place.
+    pub fn intrinsic<D: Settle>(
+        &self,
+        d: &mut D,
+        name: &str,
+        args: &[Vec<Scalar<D::Value>>],
+    ) -> Option<Vec<Scalar<D::Value>>> {
+        let (mut numbers, mut poison) = (Vec::new(), d.constant(1, 0));
+        // Only these have operands, and to settle an operand may be to make a choice.
+        if !args.is_empty() && !name.starts_with("amdgcn.mbcnt") {
+            return None;
+        }
+        for scalar in args.iter().flatten() {
+            numbers.push(d.settle(scalar.bits));
+            poison = d.or(poison, scalar.poison);
+        }
+        let (width, bits) = self.launch?.intrinsic(name, &numbers)?;
+        Some(vec![Scalar::new(d.constant(width, bits), poison)])
+    }
+
     pub fn byte(&self, globals: &Globals, address: u64) -> u8 {
         let initial = match self.is_first_call {
             true => globals.initial(address),
@@ -116,6 +150,8 @@ pub struct Memory<'a, V> {
     pub written: BTreeMap<u64, Scalar<V>>,
     /// The bytes that were read before they were written.
     pub seen: BTreeSet<u64>,
+    /// An access left the variables while some are local. What it reaches then differs between the two sides.
+    pub has_strayed: bool,
 }
 
 impl<'a, V> Memory<'a, V> {
@@ -125,25 +161,45 @@ impl<'a, V> Memory<'a, V> {
             globals,
             written: BTreeMap::new(),
             seen: BTreeSet::new(),
+            has_strayed: false,
         }
+    }
+
+    fn note(&mut self, address: u64) {
+        self.has_strayed |= self.globals.has_local_variables() && self.globals.is_stray(address);
     }
 }
 
-impl<D: Domain> Outside<D> for Memory<'_, D::Value> {
+impl<D: Settle> Outside<D> for Memory<'_, D::Value> {
     fn address_of(&self, global: GlobalId) -> u64 {
         self.globals.address_of(global)
     }
 
     fn read(&mut self, d: &mut D, address: u64) -> Scalar<D::Value> {
+        self.note(address);
         self.written.get(&address).copied().unwrap_or_else(|| {
             self.seen.insert(address);
             let byte = self.sample.byte(self.globals, address);
-            Scalar::new(d.constant(8, byte.into()), d.constant(1, 0))
+            let is_undefined = self.globals.is_local(address);
+            Scalar::new(
+                d.constant(8, byte.into()),
+                d.constant(1, is_undefined.into()),
+            )
         })
     }
 
     fn write(&mut self, _: &mut D, address: u64, byte: Scalar<D::Value>) -> bool {
+        self.note(address);
         self.written.insert(address, byte);
         self.globals.constant(address).is_none()
+    }
+
+    fn intrinsic(
+        &mut self,
+        d: &mut D,
+        name: &str,
+        args: &[Vec<Scalar<D::Value>>],
+    ) -> Option<Vec<Scalar<D::Value>>> {
+        self.sample.intrinsic(d, name, args)
     }
 }

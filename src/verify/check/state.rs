@@ -1,54 +1,107 @@
-//! The registers and the memory that machine code runs on.
+//! The state that machine code runs on, and its registers.
 //!
 //! A register is 32-bit units. A unit that was never written or was destroyed holds any bits, and so
-//! does the part of a unit above a narrow value.
+//! does the part of a unit above a narrow value. In a wave, a vector unit has a value for each lane,
+//! a scalar unit has one for all, and a mask has a bit of a scalar unit for each.
+
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::memory::{Area, Stack};
+use super::routine::Routine;
 use super::subject::Subject;
 use crate::error::Fault;
-use crate::isa::abi::Place;
+use crate::isa::Bank;
 use crate::machine::{Name, Reg};
-use crate::meaning::Domain;
-use crate::meaning::interpret::{Outside, STACK, Scalar, Stop};
+use crate::meaning::interpret::{Outside, Settle, Stop};
+use crate::meaning::{Domain, mask};
 
-/// Where the frame and a result in memory lie.
-pub const FRAME: u64 = STACK.start + 0x0400_0000;
-pub const RESULT_AREA: u64 = STACK.start;
+/// In place of a lane, for what all lanes share.
+pub const SHARED: u8 = u8::MAX;
 
-/// The memory that is the function's own.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Area {
-    Stack,
-    Arguments,
-    Param(u32),
-    Result,
+pub type Lanes = SmallVec<[u8; 8]>;
+
+/// How a target's lanes run together.
+#[derive(Clone, Copy)]
+pub struct WaveShape {
+    pub size: u8,
+    /// The mask of the active lanes.
+    pub active: Reg,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    EachLane,
+    Uniform,
+    Mask,
 }
 
 pub struct Machine<'a, D: Domain> {
     pub d: &'a mut D,
     pub subject: &'a Subject<'a>,
-    pub outside: &'a mut dyn Outside<D>,
-    units: FxHashMap<Name, D::Value>,
-    bytes: FxHashMap<(Area, u64), D::Value>,
+    /// The function that is running.
+    pub routine: Routine<'a>,
+    pub stack: Stack,
+    /// The stack addresses that may be written.
+    pub writable: Vec<Range<u64>>,
+    /// The memory of each lane in `present`, or one that they share.
+    pub outsides: Vec<&'a mut dyn Outside<D>>,
+    /// Without one, a single lane runs, and a mask is its one bit.
+    pub wave: Option<WaveShape>,
+    /// The lanes that entered the function.
+    pub present: Lanes,
+    /// The lane that reads and writes now.
+    pub lane: u8,
+    pub units: FxHashMap<(Name, u8), D::Value>,
+    pub bytes: FxHashMap<(Area, u8, u64), D::Value>,
     /// How many more instructions may run.
     pub fuel: u64,
     /// With some, each instruction's result is added.
     pub trace: Option<Vec<D::Value>>,
 }
 
-impl<'a, D: Domain> Machine<'a, D> {
+impl<'a, D: Settle> Machine<'a, D> {
+    /// A machine of one lane.
     pub fn new(d: &'a mut D, subject: &'a Subject, outside: &'a mut dyn Outside<D>) -> Self {
+        Self::with_lanes(d, subject, vec![outside], None)
+    }
+
+    pub fn with_lanes(
+        d: &'a mut D,
+        subject: &'a Subject,
+        outsides: Vec<&'a mut dyn Outside<D>>,
+        lanes: Option<(WaveShape, Lanes)>,
+    ) -> Self {
+        let routine = subject.routine();
+        let stack = Stack::outermost(routine);
+        let (wave, present) = lanes.unzip();
+        let present = present.unwrap_or_else(|| Lanes::from_slice(&[0]));
         Self {
             d,
             subject,
-            outside,
+            routine,
+            writable: stack.outermost_ranges(routine),
+            stack,
+            outsides,
+            wave,
+            lane: present[0],
+            present,
             units: FxHashMap::default(),
             bytes: FxHashMap::default(),
             fuel: u64::MAX,
             trace: None,
         }
+    }
+
+    pub fn unsupported(&self, construct: impl std::fmt::Display) -> Stop {
+        self.subject.unsupported(construct).into()
+    }
+
+    pub fn spend(&mut self, fuel: u64) -> Result<(), Stop> {
+        self.fuel = (self.fuel.checked_sub(fuel)).ok_or_else(|| astray("does not return"))?;
+        Ok(())
     }
 
     pub fn anything(&mut self, width: u32) -> D::Value {
@@ -75,8 +128,16 @@ impl<'a, D: Domain> Machine<'a, D> {
         whole.expect("a value has a part")
     }
 
-    fn names(&self, reg: Reg) -> SmallVec<[Name; 2]> {
-        match &self.subject.file {
+    pub fn sharing(&self, bank: Bank) -> Sharing {
+        match self.wave {
+            Some(wave) if bank == wave.active.bank => Sharing::Mask,
+            Some(_) if self.routine.job.isa.library.banks[bank].uniform => Sharing::Uniform,
+            _ => Sharing::EachLane,
+        }
+    }
+
+    pub fn names(&self, reg: Reg) -> SmallVec<[Name; 2]> {
+        match self.routine.file {
             Some(file) => file.units(reg).collect(),
             None => (0..reg.width.div_ceil(32))
                 .map(|unit| reg.part(unit as u8, 32).name)
@@ -84,17 +145,30 @@ impl<'a, D: Domain> Machine<'a, D> {
         }
     }
 
-    fn unit(&mut self, name: Name) -> D::Value {
-        if let Some(&value) = self.units.get(&name) {
+    /// Whose value of the register the present lane sees.
+    fn holder(&self, reg: Reg) -> u8 {
+        match self.sharing(reg.bank) {
+            Sharing::EachLane => self.lane,
+            _ => SHARED,
+        }
+    }
+
+    pub fn unit(&mut self, name: Name, holder: u8) -> D::Value {
+        if let Some(&value) = self.units.get(&(name, holder)) {
             return value;
         }
         let value = self.anything(32);
-        *self.units.entry(name).or_insert(value)
+        *self.units.entry((name, holder)).or_insert(value)
     }
 
+    /// At most 64 bits.
     pub fn read(&mut self, reg: Reg) -> D::Value {
-        let names = self.names(reg);
-        let units: SmallVec<[_; 2]> = names.into_iter().map(|name| self.unit(name)).collect();
+        if self.sharing(reg.bank) == Sharing::Mask {
+            let bits = self.read_mask(reg);
+            return self.d.constant(1, bits >> self.lane & 1);
+        }
+        let (names, holder) = (self.names(reg).into_iter(), self.holder(reg));
+        let units: SmallVec<[_; 2]> = names.map(|name| self.unit(name, holder)).collect();
         if let (&[low, high], 1) = (units.as_slice(), reg.width) {
             // A lane's bit of a wide mask may be in either unit.
             let [low, high] = [low, high].map(|unit| self.d.extract(unit, 0, 1));
@@ -104,107 +178,64 @@ impl<'a, D: Domain> Machine<'a, D> {
         self.d.extract(whole, 0, reg.width)
     }
 
+    /// At most 64 bits, and not to a wave's mask.
     pub fn write(&mut self, reg: Reg, value: D::Value) {
-        let width = self.d.width(value);
+        let (width, holder) = (self.d.width(value), self.holder(reg));
         let whole = self.padded(value, reg.width.next_multiple_of(32));
         for (index, name) in (0..).zip(self.names(reg)) {
             let low = if width == 1 { 0 } else { 32 * index };
             let unit = self.d.extract(whole, low, 32);
-            self.units.insert(name, unit);
+            self.units.insert((name, holder), unit);
         }
     }
 
-    pub fn destroy(&mut self, regs: &[Reg]) {
-        for name in regs
-            .iter()
-            .flat_map(|&reg| self.names(reg))
-            .collect::<Vec<_>>()
-        {
-            self.units.remove(&name);
+    pub fn read_mask(&mut self, reg: Reg) -> u64 {
+        let units = (0..).zip(self.names(reg)).map(|(index, name)| {
+            let unit = self.unit(name, SHARED);
+            self.d.settle(unit) << (32 * index)
+        });
+        units.sum()
+    }
+
+    pub fn write_mask(&mut self, reg: Reg, bits: u64) {
+        for (index, name) in (0..).zip(self.names(reg)) {
+            let unit = self.d.constant(32, bits >> (32 * index) & mask(32));
+            self.units.insert((name, SHARED), unit);
         }
     }
 
-    fn locate(&self, place: Place) -> (Area, u64) {
-        match place {
-            Place::Frame { offset } => (Area::Stack, FRAME + u64::from(offset)),
-            Place::Argument { offset } => (Area::Arguments, offset.into()),
-            Place::ArgumentAddress { .. }
-            | Place::Outgoing { .. }
-            | Place::OutgoingAddress { .. }
-            | Place::CallParam { .. }
-            | Place::CallResult { .. } => unreachable!("code with `byval` is not run"),
-            Place::Param { index, offset } => (Area::Param(index), offset.into()),
-            Place::Result { offset } => (Area::Result, offset.into()),
-        }
-    }
-
-    fn own_byte(&mut self, at: (Area, u64)) -> D::Value {
-        if let Some(&byte) = self.bytes.get(&at) {
-            return byte;
-        }
-        let byte = self.anything(8);
-        *self.bytes.entry(at).or_insert(byte)
-    }
-
-    pub fn read_place(&mut self, place: Place, width: u32) -> D::Value {
-        let (area, start) = self.locate(place);
-        let offsets = 0..u64::from(width.div_ceil(8));
-        let bytes: Vec<_> = offsets
-            .map(|at| self.own_byte((area, start + at)))
-            .collect();
-        let whole = self.join(bytes);
-        self.d.extract(whole, 0, width)
-    }
-
-    pub fn write_place(&mut self, place: Place, value: D::Value) {
-        let (area, start) = self.locate(place);
-        let size = self.d.width(value).div_ceil(8);
-        let whole = self.padded(value, 8 * size);
-        for index in 0..size {
-            let byte = self.d.extract(whole, 8 * index, 8);
-            self.bytes.insert((area, start + u64::from(index)), byte);
-        }
-    }
-
-    pub fn load(&mut self, address: u64, size: u32) -> D::Value {
-        let byte = |at: u64| match STACK.contains(&address) {
-            true => self.own_byte((Area::Stack, address + at)),
-            false => self.outside.read(self.d, address.wrapping_add(at)).bits,
+    pub fn active_lanes(&mut self) -> Lanes {
+        let Some(wave) = self.wave else {
+            return self.present.clone();
         };
-        let bytes: Vec<_> = (0..u64::from(size)).map(byte).collect();
-        self.join(bytes)
+        let bits = self.read_mask(wave.active);
+        let lanes = self.present.iter().copied();
+        lanes.filter(|lane| bits >> lane & 1 == 1).collect()
     }
 
-    pub fn store(&mut self, address: u64, value: D::Value) -> Result<(), Stop> {
-        let Subject {
-            job,
-            code,
-            signature,
-            ..
-        } = self.subject;
-        let frame = FRAME..FRAME + u64::from(code.frame.size);
-        let result_size = signature
-            .result_pointer
-            .map_or(0, |_| job.target.layout.alloc_size(&job.function.result));
-        let result = RESULT_AREA..RESULT_AREA + result_size;
-        for index in 0..self.d.width(value) / 8 {
-            let (at, byte) = (
-                address.wrapping_add(index.into()),
-                self.d.extract(value, 8 * index, 8),
-            );
-            if frame.contains(&at) || result.contains(&at) {
-                self.bytes.insert((Area::Stack, at), byte);
-            } else if STACK.contains(&address) {
-                return Err(astray("writes to the stack outside its frame"));
-            } else {
-                let byte = Scalar::new(byte, self.d.constant(1, 0));
-                if !self.outside.write(self.d, at, byte) {
-                    return Err(astray("writes to a constant"));
-                }
+    /// Leaves the values of the other lanes.
+    pub fn destroy(&mut self, names: impl IntoIterator<Item = Name>, lanes: &[u8]) {
+        for name in names {
+            for &holder in lanes.iter().chain(&[SHARED]) {
+                self.units.remove(&(name, holder));
             }
         }
-        Ok(())
     }
+
+    pub fn destroy_registers(&mut self, regs: &[Reg], lanes: &[u8]) {
+        regs.iter()
+            .for_each(|&reg| self.destroy(self.names(reg), lanes));
+    }
+}
+
+/// The register in parts of at most 64 bits, each with its offset in bytes.
+pub fn parts(reg: Reg) -> impl Iterator<Item = (u32, Reg)> {
+    let width = if reg.width > 64 { 32 } else { reg.width };
+    (0..reg.width.div_ceil(width)).map(move |unit| (4 * unit, reg.part(unit as u8, width)))
+}
+
+pub fn bits_of(lanes: &[u8]) -> u64 {
+    lanes.iter().map(|lane| 1 << lane).sum()
 }
 
 pub fn astray(how: &str) -> Stop {

@@ -1,20 +1,22 @@
 //! One function in both its forms: the IR, and the machine code that was made of it.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::globals::Globals;
-use crate::Stage;
+use super::routine::{Compiled, Routine, Routines};
+use super::state::WaveShape;
 use crate::error::{Fault, Result};
-use crate::ir::{self, Opcode};
+use crate::ir::{self, GlobalId, Opcode};
 use crate::isa::abi::{Leaf, Signature, leaves};
 use crate::isa::{Encoding, Instruction};
-use crate::machine::{self, Kind, RegisterFile};
+use crate::machine::{self, Inst, Kind, Reg, RegisterFile};
 use crate::meaning::interpret::Call;
-use crate::pipeline::{self, Search};
 use crate::target::Job;
 
 pub struct Subject<'a> {
     pub job: Job<'a>,
+    pub routines: &'a Routines<'a>,
     pub globals: &'a Globals,
     pub signature: Signature,
     /// Scheduled and allocated, on a target that has a register file.
@@ -26,33 +28,105 @@ pub struct Subject<'a> {
     /// The scalars of each parameter.
     pub params: Vec<Vec<Leaf>>,
     pub result: Vec<Leaf>,
-    /// The instructions that say what the runtime functions compute, if the code calls any.
-    pub callees: Vec<Arc<Instruction>>,
+    runtime_functions: OnceCell<Vec<Arc<Instruction>>>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn compile(job: Job<'a>, globals: &'a Globals, search: Search) -> Result<Self> {
+    pub fn compile(id: GlobalId, routines: &'a Routines<'a>) -> Result<Self> {
+        let (job, compiled) = routines.compiled(id).expect("the function is defined")?;
+        let Compiled {
+            signature,
+            code,
+            file,
+        } = compiled.clone();
         let backend = job.target.family.backend;
-        let signature = backend.signature(job)?;
-        let program = pipeline::prepared(job, &signature)?;
-        let code = pipeline::machine_code(job, &program, search, Stage::Allocated)?;
         let scalars = |ty| leaves(&job.target.layout, ty, job.global.span);
         let params = job.function.params.iter().map(|param| scalars(&param.ty));
-        let calls = code.insts().any(|inst| matches!(inst.kind, Kind::Call(_)));
         Ok(Self {
             params: params.collect::<Result<_>>()?,
             result: scalars(&job.function.result)?,
-            callees: if calls { callees(job) } else { Vec::new() },
+            runtime_functions: OnceCell::new(),
             assembly: backend.print_function(job, &signature, code.clone())?,
             in_order: backend
                 .print_in_order(job, &signature, code.clone())
                 .transpose()?,
-            file: backend.registers(job),
+            globals: &routines.globals,
+            routines,
             job,
-            globals,
+            file,
             signature,
             code,
         })
+    }
+
+    pub fn routine(&self) -> Routine<'_> {
+        Routine {
+            job: self.job,
+            signature: &self.signature,
+            code: &self.code,
+            file: self.file.as_ref(),
+        }
+    }
+
+    /// None on a target whose threads run alone.
+    pub fn wave_shape(&self) -> Option<WaveShape> {
+        let (file, masks) = (self.file.as_ref()?, self.job.isa.home(1));
+        Some(WaveShape {
+            size: 32 * file.size(masks, 1),
+            active: Reg::physical(file.execution_mask?, masks, 1),
+        })
+    }
+
+    /// Refuses code whose registers hold more than their meanings speak of.
+    pub fn can_run(&self, routine: Routine) -> Result<()> {
+        let banks = &routine.job.isa.library.banks;
+        let is_wide = |reg: Reg| banks[reg.bank].words > 1;
+        let has_wide_banks = banks.values().any(|bank| bank.words > 1);
+        match has_wide_banks && routine.code.insts().flat_map(Inst::registers).any(is_wide) {
+            true => Err(self.unsupported("running code on registers of many words")),
+            false => Ok(()),
+        }
+    }
+
+    /// The instructions that say what the runtime functions compute.
+    pub fn runtime_functions(&self) -> &[Arc<Instruction>] {
+        let isa = self.job.isa;
+        self.runtime_functions.get_or_init(|| {
+            let all = isa.instructions().into_iter();
+            all.map(|id| isa.selectable(id).instruction.clone())
+                .filter(|instruction| matches!(instruction.encoding, Encoding::Call(_)))
+                .collect()
+        })
+    }
+
+    /// Besides those that stand for pure instructions.
+    pub fn makes_calls(&self) -> bool {
+        let is_call =
+            |inst: &Inst| matches!(&inst.kind, Kind::Call(site) if site.prototype.is_some());
+        self.code.insts().any(is_call)
+    }
+
+    /// Why one lane's run through the function's own blocks says too little for a proof.
+    pub fn obstacle_to_proof(&self) -> Option<&'static str> {
+        let changes_lanes = |inst| self.file.iter().any(|file| file.changes_lanes(inst));
+        let is_wave = self.wave_shape().is_some();
+        if self.has_loop() {
+            Some("it has a loop")
+        } else if self.makes_calls() {
+            Some("it makes a call")
+        } else if self.code.insts().any(changes_lanes) {
+            Some("its lanes may take different ways")
+        } else if self.has_meetings() {
+            Some("its lanes work together")
+        } else if is_wave && (self.routine().is_kernel() || !self.signature.implicit.is_empty()) {
+            Some("it depends on its place in the grid")
+        } else if self.globals.has_local_variables() {
+            Some("the module has variables in local memory")
+        } else if (self.job.function.params.iter()).any(|param| param.attributes.has("byval")) {
+            Some("it has a `byval` parameter")
+        } else {
+            None
+        }
     }
 
     /// The call for the interpreter, which is given its arguments apart.
@@ -87,13 +161,4 @@ impl<'a> Subject<'a> {
     pub fn unsupported(&self, construct: impl std::fmt::Display) -> Fault {
         Fault::unsupported(self.job.global.span, construct)
     }
-}
-
-fn callees(job: Job) -> Vec<Arc<Instruction>> {
-    job.isa
-        .instructions()
-        .into_iter()
-        .map(|id| job.isa.selectable(id).instruction.clone())
-        .filter(|instruction| matches!(instruction.encoding, Encoding::Call(_)))
-        .collect()
 }

@@ -1,12 +1,15 @@
 mod cases;
+mod effects;
 mod faults;
+mod function;
 mod gpu;
+mod graphs;
 mod operations;
 mod properties;
 mod random;
 mod statements;
 
-use super::globals::Globals;
+use super::routine::Routines;
 use super::subject::Subject;
 use crate::Options;
 use crate::error::Result;
@@ -31,7 +34,7 @@ fn with_subject<T>(
 ) -> Result<T> {
     let module = pipeline::read(source)?;
     let compilation = Compilation::new(&module, &options(target))?;
-    let job = compilation.jobs()[0];
-    let globals = Globals::new(&module, &job.target.layout)?;
-    Ok(then(Subject::compile(job, &globals, search)?))
+    let jobs = compilation.jobs();
+    let routines = Routines::new(&jobs, search)?;
+    Ok(then(Subject::compile(jobs[0].id, &routines)?))
 }

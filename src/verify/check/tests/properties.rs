@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::panic::catch_unwind;
 
-use super::random::{self, Abilities};
-use super::with_subject;
+use super::random::Abilities;
+use super::{function, with_subject};
 use crate::Level;
 use crate::egraph::Strategy;
 use crate::pipeline::Search;
@@ -57,7 +57,7 @@ fn agree(family: u64, targets: &[&str], abilities: Abilities) {
     let (mut agreed, mut failures) = (0, Vec::new());
     for seed in seeds() {
         let target = targets[seed as usize % targets.len()];
-        let source = random::function(family << 32 | seed, abilities);
+        let source = function::module(family << 32 | seed, abilities);
         for search in searches(seed) {
             match trial(&source, target, search) {
                 Ok(count) => agreed += count,
@@ -77,8 +77,9 @@ fn agree(family: u64, targets: &[&str], abilities: Abilities) {
     );
 }
 
-const WITH_CONTROL_FLOW: Abilities = Abilities {
-    control_flow: true,
+const THREADS: Abilities = Abilities {
+    waves: false,
+    atomics: true,
     stack_space: 0,
 };
 
@@ -97,7 +98,8 @@ fn amdgpu() {
         1,
         &targets,
         Abilities {
-            control_flow: false,
+            waves: true,
+            atomics: true,
             stack_space: 5,
         },
     );
@@ -105,10 +107,10 @@ fn amdgpu() {
 
 #[test]
 fn hexagon() {
-    agree(2, &["hexagonv75", "hexagonv67"], WITH_CONTROL_FLOW);
+    agree(2, &["hexagonv75", "hexagonv67"], THREADS);
 }
 
 #[test]
 fn nvptx() {
-    agree(3, &["sm_90", "sm_75", "sm_100", "sm_86"], WITH_CONTROL_FLOW);
+    agree(3, &["sm_90", "sm_75", "sm_100", "sm_86"], THREADS);
 }

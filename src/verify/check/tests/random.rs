@@ -7,11 +7,13 @@ use quickcheck::Gen;
 use crate::meaning::{Format, Lane, Ty, sign_extend};
 use crate::verify::inputs::{self, below};
 
-/// What the target can compile.
+/// What the target can compile and run.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    /// Loops, and effects under a branch.
-    pub control_flow: bool,
+    /// Kernels, and operations across lanes.
+    pub waves: bool,
+    /// Its atomic instructions have written meanings.
+    pub atomics: bool,
     pub stack_space: u32,
 }
 
@@ -86,33 +88,50 @@ pub struct Writer {
     names: usize,
     /// One operation in this many has flags.
     pub flag_odds: usize,
+    pub callees: Vec<Callee>,
+    /// The address space of `%memory`.
+    pub memory_space: u32,
+    pub is_callee: bool,
+    pub is_kernel: bool,
+    pub crosses_lanes: bool,
+}
+
+#[derive(Clone)]
+pub struct Callee {
+    pub name: String,
+    /// The type and the extension of each, but for those that all functions have.
+    pub params: Vec<(Type, &'static str)>,
+    pub results: Vec<Type>,
+    /// As the header declares it.
+    pub result: String,
 }
 
 pub const BUFFER_SIZE: u32 = 64;
 
-const MODES: [&str; 4] = [
-    r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#,
-    r#""denormal-fp-math"="preserve-sign,preserve-sign""#,
-    r#""amdgpu-ieee"="false""#,
-    r#""amdgpu-dx10-clamp"="false""#,
-];
-
-pub fn function(seed: u64, abilities: Abilities) -> String {
-    let mut writer = Writer {
-        random: Gen::from_size_and_seed(1, seed),
-        abilities,
-        palette: Vec::new(),
-        values: Vec::new(),
-        text: String::new(),
-        block: "entry".into(),
-        names: 0,
-        flag_odds: 1,
-    };
-    writer.flag_odds = writer.pick(&[2, 8, 1000]);
-    writer.function()
-}
+/// Stands for a value of the result's type, which is chosen last.
+pub const RESULT_TYPE: &str = "RESULT";
 
 impl Writer {
+    pub fn new(seed: u64, abilities: Abilities) -> Self {
+        let mut writer = Self {
+            random: Gen::from_size_and_seed(1, seed),
+            abilities,
+            palette: Vec::new(),
+            values: Vec::new(),
+            text: String::new(),
+            block: "entry".into(),
+            names: 0,
+            flag_odds: 1,
+            callees: Vec::new(),
+            memory_space: 0,
+            is_callee: false,
+            is_kernel: false,
+            crosses_lanes: false,
+        };
+        writer.flag_odds = writer.pick(&[2, 8, 1000]);
+        writer
+    }
+
     pub fn below(&mut self, limit: usize) -> usize {
         below(&mut self.random, limit)
     }
@@ -236,93 +255,7 @@ impl Writer {
         }
     }
 
-    /// Hexagon's convention has no vectors of odd lanes.
-    fn can_pass(ty: Type) -> bool {
-        ty.lanes == 1 || matches!(ty.lane.bits(), 1 | 8 | 16 | 32 | 64)
-    }
-
-    fn extension(&mut self, ty: Type) -> &'static str {
-        match ty.lanes == 1 && !ty.is_float() && ty.bits() < 32 {
-            true => self.pick(&["", "", "signext ", "zeroext "]),
-            false => "",
-        }
-    }
-
-    fn parameter(&mut self, ty: Type) -> String {
-        let ty = if Self::can_pass(ty) { ty } else { ty.scalar() };
-        let (name, extension) = (self.name("%a"), self.extension(ty));
-        self.values.push((ty, name.clone()));
-        let promise = match ty.lane {
-            _ if !self.one_in(8) => String::new(),
-            Lane::Float(_) => format!(
-                "noundef nofpclass({}) ",
-                self.word("nan snan inf nzero sub")
-            ),
-            Lane::Int(8..) => format!("noundef range({} -7, 100) ", ty.scalar()),
-            Lane::Int(_) => String::new(),
-        };
-        let place = self.pick(&["", "", "", "", "inreg "]);
-        format!("{ty} {place}{extension}{promise}{name}")
-    }
-
-    /// Returns the last few values, and gives the type that the header declares.
-    fn finish(&mut self) -> String {
-        let count = self.pick(&[1, 1, 1, 2, 3]);
-        // PTX has no place for a vector of booleans within a struct.
-        let fits =
-            |ty: Type| Self::can_pass(ty) && (count == 1 || ty.lanes == 1 || ty.lane.bits() > 1);
-        let passable = self.values.iter().rev().filter(|(ty, _)| fits(*ty));
-        let results: Vec<(Type, String)> = passable.take(count).cloned().collect();
-        if let [(ty, name)] = results.as_slice() {
-            self.line(format!("ret {ty} {name}"));
-            return format!("{}{ty}", self.extension(*ty));
-        }
-        let types: Vec<String> = results.iter().map(|(ty, _)| ty.to_string()).collect();
-        let (whole, mut so_far) = (format!("{{ {} }}", types.join(", ")), "poison".to_owned());
-        for (index, (ty, name)) in results.iter().enumerate() {
-            so_far = self.hidden(format!(
-                "insertvalue {whole} {so_far}, {ty} {name}, {index}"
-            ));
-        }
-        self.line(format!("ret {whole} {so_far}"));
-        whole
-    }
-
-    fn function(&mut self) -> String {
-        self.palette = (0..=self.below(3)).map(|_| self.any_type()).collect();
-        let count = self.pick(&[2, 3, 3, 4, 9]);
-        let mut params: Vec<String> = (0..count)
-            .map(|_| {
-                let ty = self.usual_type();
-                self.parameter(ty)
-            })
-            .collect();
-        params.push("ptr %memory".into());
-        let statements = self.pick(&[2, 3, 4, 6, 8, 12, 20]);
-        self.statements(statements, 0);
-        let result = self.finish();
-        let modes: Vec<&str> = MODES.into_iter().filter(|_| self.one_in(6)).collect();
-        let (space, mut stack) = (self.abilities.stack_space, String::new());
-        if self.text.contains("%stack") {
-            stack =
-                format!("  %stack = alloca [{BUFFER_SIZE} x i8], align 16, addrspace({space})\n");
-            for word in 0..BUFFER_SIZE / 8 {
-                _ = writeln!(
-                    stack,
-                    "  %word{word} = getelementptr i64, ptr addrspace({space}) %stack, i32 {word}"
-                );
-                let bits = self.constant(Type::int(64));
-                _ = writeln!(
-                    stack,
-                    "  store i64 {bits}, ptr addrspace({space}) %word{word}"
-                );
-            }
-        }
-        format!(
-            "define {result} @random({}) {} {{\nentry:\n{stack}{}}}\n",
-            params.join(", "),
-            modes.join(" "),
-            self.text
-        )
+    pub fn memory_type(&self) -> String {
+        format!("ptr addrspace({})", self.memory_space)
     }
 }

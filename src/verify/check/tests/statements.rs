@@ -9,19 +9,23 @@ const DEEPEST_NESTING: usize = 2;
 impl Writer {
     pub fn statements(&mut self, count: usize, depth: usize) {
         let may_nest = depth < DEEPEST_NESTING;
-        let may_have_effects = depth == 0 || self.abilities.control_flow;
         for _ in 0..count {
             match self.below(40) {
                 0 | 1 if may_nest => self.branch(depth),
                 2 if may_nest => self.switch(depth),
-                3 | 4 if may_nest && self.abilities.control_flow => self.repeat(depth),
-                5..=8 if may_have_effects => self.access(),
+                3 | 4 if may_nest => self.repeat(depth),
+                5..=8 => self.access(),
+                9..=11 if depth == 0 => self.graph(depth),
+                12 if depth > 0 && !self.crosses_lanes => self.early_return(),
+                13..=15 if !self.callees.is_empty() => self.call_function(),
+                16 if self.abilities.atomics => self.atomic(),
+                17..=24 if depth == 0 && self.crosses_lanes => self.across_lanes(),
                 _ => self.operation(),
             }
         }
     }
 
-    fn start(&mut self, block: &str) {
+    pub fn start(&mut self, block: &str) {
         _ = writeln!(self.text, "{block}:");
         self.block = block.into();
     }
@@ -50,7 +54,11 @@ impl Writer {
     }
 
     fn branch(&mut self, depth: usize) {
-        let (test, yes, no) = (self.condition(1), self.name("yes"), self.name("no"));
+        let test = match self.one_in(2) {
+            true => self.condition(1),
+            false => self.choice("0"),
+        };
+        let (yes, no) = (self.name("yes"), self.name("no"));
         self.line(format!("br i1 {test}, label %{yes}, label %{no}"));
         self.arms(&[yes, no], depth);
     }
@@ -119,7 +127,7 @@ impl Writer {
                 format!("ptr addrspace({})", self.abilities.stack_space),
                 "%stack",
             ),
-            false => ("ptr".into(), "%memory"),
+            false => (self.memory_type(), "%memory"),
         };
         let align = self.pick(&[1, 2, 4, 4, 8, 8, 16]);
         let offset = match self.one_in(3) {
