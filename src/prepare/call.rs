@@ -170,7 +170,7 @@ impl Translator<'_> {
                     .map(described)
                     .collect();
                 passed.lends_stack = true;
-                Some(self.argument_buffer(&variadic)?)
+                Some(self.argument_buffer(&variadic, input.width)?)
             } else {
                 self.implicit_input(input.name)
                     .or_else(|| self.apply_entry(&format!("eopt.implicit.{}", input.name), &[]))

@@ -77,11 +77,12 @@ impl Translator<'_> {
         fixed.map_or(self.context.layout.align(ty), u64::from)
     }
 
-    /// Lays the arguments out in the frame, and gives their generic address.
+    /// Lays the arguments out in the frame, and gives their address at this width.
     /// One that comes with a type points to an object of it, which is copied.
     pub fn argument_buffer(
         &mut self,
         args: &[(&Type, &Scalars, Option<&Type>)],
+        width: u32,
     ) -> Result<ValueId> {
         let layout = self.context.layout;
         let (mut offsets, mut size, mut align) = (Vec::new(), 0u64, 1);
@@ -103,7 +104,15 @@ impl Translator<'_> {
                 None => self.store(to, ty, scalars)?,
             }
         }
-        Ok(self.cast_address(buffer.address, buffer.space, GENERIC))
+        Ok(self.cast_address(buffer.address, buffer.space, self.buffer_space(width)))
+    }
+
+    /// The buffer's address is generic if it is wide enough for that.
+    fn buffer_space(&self, width: u32) -> u32 {
+        match width == self.context.layout.pointer_bits(GENERIC) {
+            true => GENERIC,
+            false => self.stack_space(),
+        }
     }
 
     /// A list of variadic arguments that is one pointer into their buffer.
@@ -118,8 +127,12 @@ impl Translator<'_> {
         let buffer = self.implicit_input(ARGUMENT_BUFFER).ok_or_else(|| {
             Fault::malformed(self.builder.span, "`va_start` needs a variadic function")
         })?;
-        let list = self.list(pointer)?;
-        self.store(list, &Type::Ptr(GENERIC), &[buffer])
+        let (list, space) = (
+            self.list(pointer)?,
+            self.buffer_space(self.builder.width(buffer)),
+        );
+        let first = self.cast_address(buffer, space, GENERIC);
+        self.store(list, &Type::Ptr(GENERIC), &[first])
     }
 
     pub fn copy_list(&mut self, to: &Operand, from: &Operand) -> Result<()> {

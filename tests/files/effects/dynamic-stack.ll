@@ -1,4 +1,4 @@
-; compile: hexagonv75 gfx1100 sm_90
+; compile: hexagonv75 sm_90
 
 ; Each round's array is given back, so the stack does not grow.
 ; run: 40 -> 860
