@@ -244,12 +244,15 @@ fn lay_out(job: Job, header: Header) -> Result<Signature> {
         };
         signature.params.push(slots.ok_or_else(overflow)?);
     }
-    // The further arguments lie in the caller's frame, and their address is one more.
+    // The further arguments lie in the caller's frame, and their flat address is one more.
     if header.is_variadic {
+        if arguments.vectors.len() == 1 {
+            return Err(Fault::unsupported(span, "further arguments after exactly 30 registers of fixed ones"));
+        }
         let (bank, location) = arguments.next(false).ok_or_else(overflow)?;
+        arguments.next(false);
         signature.implicit.push(Implicit {
-            name: "va-buffer",
-            width: 32,
+            name: "va-buffer", width: 64,
             bank,
             location,
             uniform: false,

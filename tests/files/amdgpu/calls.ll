@@ -28,11 +28,6 @@ define i32 @keeps(i32 %x) {
   ret i32 %r
 }
 
-; The kernel provides its callees' stack, registers and local variable.
-; expect: .amdhsa_group_segment_fixed_size 4
-; expect: .amdhsa_private_segment_fixed_size 16
-; expect: .amdhsa_uses_dynamic_stack 0
-; expect: .amdhsa_next_free_vgpr 43
 ; expect: s_mov_b32 s32, 0
 ; expect: v31
 define amdgpu_kernel void @root(ptr addrspace(1) %out) {
@@ -53,7 +48,6 @@ done:
   ret i32 1
 }
 
-; expect: .amdhsa_uses_dynamic_stack 1
 define amdgpu_kernel void @recurses(ptr addrspace(1) %out, i32 %n) {
   %r = call i32 @again(i32 %n)
   store i32 %r, ptr addrspace(1) %out

@@ -44,7 +44,7 @@ define <33 x i32> @result_in_memory(i32 %a) {
 }
 
 ; v40 to v47 belong to the caller.
-; expect: v[48:49]
+; expect: v[48:51]
 ; reject: v[40
 ; reject: :40]
 ; reject: :47]

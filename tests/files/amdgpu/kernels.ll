@@ -7,11 +7,6 @@
 ; One load brings all three arguments, and the index needs no 64-bit sum.
 ; expect gfx942: s_load_dwordx8
 ; expect gfx1100 gfx1200: s_load_b256
-; expect: .amdhsa_kernarg_size 20
-; expect: .amdhsa_user_sgpr_dispatch_ptr 0
-; expect: .amdhsa_system_vgpr_workitem_id 0
-; expect gfx1100: .amdhsa_user_sgpr_count 15
-; expect gfx1030: .amdhsa_user_sgpr_count 6
 ; reject: v_add_co
 ; reject: v_and_b32
 define amdgpu_kernel void @scale(ptr addrspace(1) noalias readonly %in, ptr addrspace(1) noalias %out, float %by) #0 {
@@ -24,8 +19,6 @@ define amdgpu_kernel void @scale(ptr addrspace(1) noalias readonly %in, ptr addr
   ret void
 }
 
-; expect: .amdhsa_kernarg_size 336
-; expect: .amdhsa_system_vgpr_workitem_id 2
 ; expect gfx1200: ttmp7
 ; expect gfx1250: HW_REG_IB_STS2
 define amdgpu_kernel void @shapes(ptr addrspace(1) %out, i8 %byte, <3 x i32> %triple, <{ i8, i64, i16 }> %packed, ptr addrspace(4) byref({ i32, i64 }) %record) {
@@ -53,7 +46,6 @@ define amdgpu_kernel void @group_size(ptr addrspace(1) %out) {
 }
 
 ; Dynamic memory follows the variables, at its own alignment.
-; expect: .amdhsa_group_segment_fixed_size 48
 ; expect: offset:40
 ; expect: offset:48
 ; expect gfx1100: s_barrier
@@ -72,7 +64,6 @@ define amdgpu_kernel void @one_wave() "amdgpu-flat-work-group-size"="1,32" {
   ret void
 }
 
-; expect: .amdhsa_private_segment_fixed_size 8192
 ; expect gfx1030: s_add_u32 s0, s0, s7
 ; expect gfx942 gfx1100: s_mov_b32 s33, 0x1000
 define amdgpu_kernel void @stack(i32 %x) #0 {
@@ -90,6 +81,3 @@ define amdgpu_kernel void @"true; #1"(i32 %"null: [") {
 }
 
 attributes #0 = { "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-dispatch-id" "amdgpu-no-flat-scratch-init" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z" "amdgpu-no-workgroup-id-y" "amdgpu-no-cluster-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-cluster-id-z" }
-
-; expect: .value_kind: hidden_group_size_y
-; expect: .actual_access

@@ -1,12 +1,32 @@
 //! A kernel's descriptor: the directives from which the assembler makes HSA's, and Mesa's header.
 
 use super::{Entry, settings};
+use crate::meaning::mask;
 use crate::target::amdgpu::cpu::Generation::{Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250};
 use crate::target::amdgpu::segment::code_object_version;
 use crate::target::elf::symbol;
 
 /// A launch fetches up to this many lines of code ahead. Each holds at most 32 instructions.
 const MOST_PREFETCHED_LINES: u64 = 63;
+
+/// Mesa's header holds the two resource registers. These are their fields: name, register, shift and width.
+const RESOURCE_FIELDS: [(&str, usize, u32, u32); 15] = [
+    ("granulated_workitem_vgpr_count", 0, 0, 6),
+    ("granulated_wavefront_sgpr_count", 0, 6, 4),
+    ("float_mode", 0, 12, 8),
+    ("enable_dx10_clamp", 0, 21, 1),
+    ("enable_ieee_mode", 0, 23, 1),
+    ("enable_wgp_mode", 0, 29, 1),
+    ("enable_mem_ordered", 0, 30, 1),
+    ("enable_fwd_progress", 0, 31, 1),
+    ("enable_sgpr_private_segment_wave_byte_offset", 1, 0, 1),
+    ("user_sgpr_count", 1, 1, 5),
+    ("enable_sgpr_workgroup_id_x", 1, 7, 1),
+    ("enable_sgpr_workgroup_id_y", 1, 8, 1),
+    ("enable_sgpr_workgroup_id_z", 1, 9, 1),
+    ("enable_vgpr_workitem_id", 1, 11, 2),
+    ("granulated_lds_size", 1, 15, 9),
+];
 
 pub fn directives(entry: &Entry) -> String {
     let (launch, usage, generation) = (entry.launch(), entry.usage, entry.cpu.generation);
@@ -110,9 +130,9 @@ pub fn directives(entry: &Entry) -> String {
 pub fn with_header(entry: &Entry) -> String {
     let (launch, usage, segment) = (entry.launch(), entry.usage, entry.segment());
     let given = |unit: Option<u16>| u64::from(unit.is_some());
-    let [first, second] = settings::resources(entry).map(u64::from);
+    let resources = settings::resources(entry);
     let fields: &[(&str, u64)] = &[
-        ("compute_pgm_resource_registers", second << 32 | first),
+        
         (
             "enable_sgpr_private_segment_buffer",
             given(launch.stack_descriptor),
@@ -141,9 +161,13 @@ pub fn with_header(entry: &Entry) -> String {
             segment.align.max(16).ilog2().into(),
         ),
     ];
-    let lines: String = fields
-        .iter()
-        .map(|(name, value)| format!("\t\t{name} = {value:#x}\n"))
+    let in_resources = RESOURCE_FIELDS.iter().map(|&(name, register, shift, width)| {
+        (name, u64::from(resources[register]) >> shift & mask(width))
+    });
+    // The assembler refuses a field that the cpu lacks.
+    let in_resources = in_resources.filter(|&(_, value)| value != 0);
+    let all = in_resources.chain(fields.iter().copied());
+    let lines: String = all.map(|(name, value)| format!("\t\t{name} = {value:#x}\n"))
         .collect();
     let (head, code) = entry
         .text
