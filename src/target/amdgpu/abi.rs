@@ -247,12 +247,16 @@ fn lay_out(job: Job, header: Header) -> Result<Signature> {
     // The further arguments lie in the caller's frame, and their flat address is one more.
     if header.is_variadic {
         if arguments.vectors.len() == 1 {
-            return Err(Fault::unsupported(span, "further arguments after exactly 30 registers of fixed ones"));
+            return Err(Fault::unsupported(
+                span,
+                "further arguments after exactly 30 registers of fixed ones",
+            ));
         }
         let (bank, location) = arguments.next(false).ok_or_else(overflow)?;
         arguments.next(false);
         signature.implicit.push(Implicit {
-            name: "va-buffer", width: 64,
+            name: "va-buffer",
+            width: 64,
             bank,
             location,
             uniform: false,

@@ -91,3 +91,12 @@ define <2 x half> @bits(i32 %a, i32 %b) {
   %r = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float %x, float 1.0)
   ret <2 x half> %r
 }
+
+; expect: v_cubeid_f32
+; expect: v_qsad_pk_u16_u8
+define i64 @rare(float %x, float %y, i64 %bytes) {
+  %face = call float @llvm.amdgcn.cubeid(float %x, float %y, float 1.0)
+  %word = bitcast float %face to i32
+  %r = call i64 @llvm.amdgcn.qsad.pk.u16.u8(i64 %bytes, i32 %word, i64 %bytes)
+  ret i64 %r
+}

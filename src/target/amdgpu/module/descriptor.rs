@@ -132,7 +132,6 @@ pub fn with_header(entry: &Entry) -> String {
     let given = |unit: Option<u16>| u64::from(unit.is_some());
     let resources = settings::resources(entry);
     let fields: &[(&str, u64)] = &[
-        
         (
             "enable_sgpr_private_segment_buffer",
             given(launch.stack_descriptor),
@@ -161,13 +160,16 @@ pub fn with_header(entry: &Entry) -> String {
             segment.align.max(16).ilog2().into(),
         ),
     ];
-    let in_resources = RESOURCE_FIELDS.iter().map(|&(name, register, shift, width)| {
-        (name, u64::from(resources[register]) >> shift & mask(width))
-    });
+    let in_resources = RESOURCE_FIELDS
+        .iter()
+        .map(|&(name, register, shift, width)| {
+            (name, u64::from(resources[register]) >> shift & mask(width))
+        });
     // The assembler refuses a field that the cpu lacks.
     let in_resources = in_resources.filter(|&(_, value)| value != 0);
     let all = in_resources.chain(fields.iter().copied());
-    let lines: String = all.map(|(name, value)| format!("\t\t{name} = {value:#x}\n"))
+    let lines: String = all
+        .map(|(name, value)| format!("\t\t{name} = {value:#x}\n"))
         .collect();
     let (head, code) = entry
         .text

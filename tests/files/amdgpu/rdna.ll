@@ -17,3 +17,17 @@ define i32 @dot(i32 %a, i32 %b, i32 %sum) {
   %r = call i32 @llvm.amdgcn.sdot4(i32 %a, i32 %b, i32 %sum, i1 true)
   ret i32 %r
 }
+
+; expect: buffer_load_format_xyzw
+define <4 x float> @formatted(<4 x i32> inreg %buffer, i32 %index) {
+  %r = call <4 x float> @llvm.amdgcn.struct.buffer.load.format.v4f32(<4 x i32> %buffer, i32 %index, i32 0, i32 0, i32 0)
+  ret <4 x float> %r
+}
+
+; expect: v_mad_
+; reject: v_add_co
+define float @element(ptr addrspace(1) inreg %base, i32 %index) {
+  %at = getelementptr float, ptr addrspace(1) %base, i32 %index
+  %r = load float, ptr addrspace(1) %at
+  ret float %r
+}
