@@ -1,14 +1,15 @@
 //! Reads AMDGPU's lines. The two halves of a dual instruction both read before either writes.
 
+mod live;
+mod plain;
+
 use super::{Flow, MEMORY, Term};
-use crate::isa::abi::{Location, Signature};
+use crate::isa::abi::Signature;
 
 /// The float mode, and what scalar instructions hand each other besides registers.
 const MODE: &str = "the mode";
 const SCALAR_STATE: &str = "scc";
-const FIRST_VECTOR_UNIT: u16 = 256;
-/// The scalar registers from this one on are the caller's.
-const FIRST_KEPT_SCALAR: u16 = 30;
+const ACTIVE_LANES: [&str; 2] = ["exec_lo", "exec_hi"];
 
 /// The operations whose first two sources may trade places.
 const COMMUTING: &str = "add mul fma min max and or xor xnor cmp_eq cmp_lg cmp_u";
@@ -34,37 +35,104 @@ const OPPOSITE: [(&str, &str); 6] = [
 const NOT: &str = "not";
 
 pub fn read(flow: &mut Flow, lines: &[&str], signature: &Signature) {
-    let returns = lines
-        .iter()
-        .any(|line| line.starts_with("s_set") && line.ends_with("s[30:31]"));
-    let is_idle = |line: &str| {
-        ["s_wait", "s_nop", "v_nop", "s_delay"]
-            .iter()
-            .any(|name| line.starts_with(name))
-    };
-    for line in lines
-        .iter()
-        .filter(|line| !line.is_empty() && !line.ends_with(':') && !is_idle(line))
-    {
-        let halves = line.splitn(1 + usize::from(line.starts_with("v_dual_")), " :: ");
-        let writes: Vec<_> = halves.flat_map(|half| effects(flow, half)).collect();
-        writes
-            .into_iter()
-            .for_each(|(cell, term)| flow.write(&cell, term));
-    }
+    let is_wide = !lines.iter().any(|line| line.contains("_lo,") || line.ends_with("_lo"));
+    read_wave(flow, lines, signature, is_wide);
+}
+
+/// A wide wave has 64 lanes.
+pub fn read_wave(flow: &mut Flow, lines: &[&str], signature: &Signature, is_wide: bool) {
+    let lines = plain::lines(lines, is_wide);
+    let needed = live::scalars(&lines, signature);
     // A mask that has moved into vcc leaves its own register as it was.
-    let is_result = |unit: u16| {
-        signature
-            .result
-            .iter()
-            .any(|slot| slot.location == Location::Register(unit))
+    let forget_dead = |flow: &mut Flow, needed: u128| {
+        let is_dead = |cell: &str| live::bit(cell) & !needed != 0;
+        flow.cells.retain(|cell, _| !is_dead(cell));
     };
-    for unit in (0..FIRST_VECTOR_UNIT)
-        .filter(|&unit| !is_result(unit) && (!returns || unit < FIRST_KEPT_SCALAR))
-    {
-        flow.cells.remove(&format!("s{unit}"));
+    for (line, &needed) in lines.iter().zip(&needed) {
+        let Parts { name, sources, .. } = Parts::of(line);
+        if let Some(label) = line.strip_suffix(':') {
+            forget_dead(flow, needed);
+            flow.enter(label);
+        } else if let Some(condition) = condition(flow, name, &sources) {
+            forget_dead(flow, needed);
+            flow.exit(&format!("the branch to {}", sources[0]), condition);
+        } else {
+            let halves = line.splitn(1 + usize::from(line.starts_with("v_dual_")), " :: ");
+            let writes: Vec<_> = halves.flat_map(|half| effects(flow, half)).collect();
+            for (cell, term) in writes {
+                flow.write(&cell, term);
+            }
+            if name.starts_with("s_swap") {
+                forget_dead(flow, needed);
+                flow.enter(&format!("call {}", flow.exits.len()));
+            }
+        }
     }
-    flow.cells.retain(|cell, _| !cell.starts_with("vcc"));
+    forget_dead(flow, needed.last().copied().unwrap_or_default());
+}
+
+/// What must hold for the line to jump, if it is a branch.
+fn condition(flow: &mut Flow, name: &str, sources: &[&str]) -> Option<Vec<Term>> {
+    let Some(test) = name.strip_prefix("s_cbranch_") else {
+        return (name == "s_branch").then(Vec::new);
+    };
+    let holds = match test.starts_with("scc") {
+        true => flow.read(SCALAR_STATE),
+        false => nonzero(flow, sources[1]),
+    };
+    let is_set = test.ends_with('1') || test.ends_with("nz");
+    Some(vec![if is_set { holds } else { negation(flow, holds) }])
+}
+
+fn nonzero(flow: &mut Flow, register: &str) -> Term {
+    let bits = value(flow, register);
+    flow.apply("nonzero", vec![bits])
+}
+
+fn negation(flow: &mut Flow, term: Term) -> Term {
+    match &flow.terms.applications[term.0] {
+        (name, inner) if name == NOT => inner[0],
+        _ => flow.apply(NOT, vec![term]),
+    }
+}
+
+/// One instruction's words.
+struct Parts<'a> {
+    name: &'a str,
+    results: Vec<&'a str>,
+    sources: Vec<&'a str>,
+    modifiers: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    fn of(line: &'a str) -> Self {
+        let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let mut results: Vec<&str> = rest.split(", ").collect();
+        let last = results.pop().unwrap_or_default();
+        let (last, modifiers) = last.split_once(' ').unwrap_or((last, ""));
+        results.push(last);
+        let sources = results.split_off(result_count(name).min(results.len()));
+        Self {
+            name,
+            results,
+            sources,
+            modifiers,
+        }
+    }
+
+    fn starts_with(&self, prefixes: &[&str]) -> bool {
+        prefixes.iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
+    fn reads_scc(&self) -> bool {
+        let carries = ["s_addc", "s_subb", "s_add_co_ci", "s_sub_co_ci"];
+        self.starts_with(&["s_cselect", "s_cmov", "s_cbranch_scc"]) || self.starts_with(&carries)
+    }
+
+    fn writes_scc(&self) -> bool {
+        let keep = ["s_mov", "s_cselect", "s_mul_", "s_load", "s_branch", "s_cbranch"];
+        self.name.starts_with("s_") && !self.starts_with(&keep)
+    }
 }
 
 /// The cells that an operand names, and its text without their name.
@@ -77,8 +145,8 @@ fn cells(operand: &str) -> Option<(Vec<String>, String)> {
         .or(name.strip_suffix(".h"))
         .unwrap_or(name);
     let cells = match name {
-        "vcc" => vec!["vcc_lo".into(), "vcc_hi".into()],
-        "vcc_lo" => vec![name.into()],
+        "vcc" | "exec" => vec![format!("{name}_lo"), format!("{name}_hi")],
+        "vcc_lo" | "exec_lo" | "m0" => vec![name.into()],
         _ => {
             let (letter, numbers) = name
                 .split_at_checked(1)
@@ -104,7 +172,7 @@ fn result_count(name: &str) -> usize {
         2
     } else {
         usize::from(!has(&[
-            "_store_", "ds_write", "s_cmp_", "s_set", "s_denorm", "s_endpgm",
+            "_store_", "ds_write", "s_cmp_", "s_bitcmp", "s_set", "s_denorm", "branch",
         ]))
     }
 }
@@ -158,28 +226,33 @@ fn remove_negation(flow: &mut Flow, args: &mut [Term]) {
 
 /// What one instruction puts in each cell that it writes.
 fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
-    let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
-    let mut operands: Vec<&str> = rest.split(", ").collect();
-    let last = operands.pop().unwrap_or_default();
-    let (last, modifiers) = last.split_once(' ').unwrap_or((last, ""));
-    operands.push(last);
-    let (results, sources) = operands.split_at(result_count(name).min(operands.len()));
-    let mut sources = sources.to_vec();
-    let name = normalise(name, results, &mut sources);
+    let parts = Parts::of(line);
+    let (results, modifiers, mut sources) = (&parts.results, parts.modifiers, parts.sources.clone());
+    if parts.starts_with(&["s_cmp_lg_u"]) && sources.get(1) == Some(&"0") {
+        return vec![(SCALAR_STATE.into(), nonzero(flow, sources[0]))];
+    }
+    let name = normalise(parts.name, results, &mut sources);
     let positive = opposite(&name, &mut sources);
     let is_negated = positive.is_some();
-    let name = positive.unwrap_or(name);
+    let mut name = positive.unwrap_or(name);
 
     let mut args: Vec<Term> = sources.iter().map(|operand| value(flow, operand)).collect();
     if name.starts_with("v_cndmask_") {
         remove_negation(flow, &mut args);
+    }
+    // Among the active lanes, the opposite compare gives the complement.
+    if parts.starts_with(&["s_and_not1_", "s_andn2_"]) && sources[0].starts_with("exec") {
+        let (shape, units) = flow.terms.applications[args[1].0].clone();
+        let units = units.into_iter().map(|unit| negation(flow, unit)).collect();
+        args[1] = flow.apply(&shape, units);
+        name = format!("s_and_{}", &name[name.len() - 3..]);
     }
     let stem = name.strip_prefix("v_").unwrap_or_default();
     let is_named = |word: &str| {
         stem.strip_prefix(word)
             .is_some_and(|rest| rest.starts_with('_'))
     };
-    if modifiers.is_empty() && COMMUTING.split(' ').any(is_named) {
+    if modifiers.is_empty() && args.len() > 1 && COMMUTING.split(' ').any(is_named) {
         args[..2].sort();
     }
     let (read, written): (&[&str], &[&str]) = match name.split('_').next() {
@@ -188,11 +261,13 @@ fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
         Some("s") if name.starts_with("s_denorm") || name.starts_with("s_setreg") => {
             (&[MODE], &[MODE])
         }
-        Some("s") => (&[MODE, SCALAR_STATE], &[SCALAR_STATE]),
+        Some("s") if parts.reads_scc() => (&[SCALAR_STATE], &[]),
+        Some("s") if !parts.starts_with(&["s_load", "s_buffer", "s_barrier"]) => (&[MODE], &[]),
         // Loads keep their order too, since a volatile one must.
         _ => (&[MEMORY], &[MEMORY]),
     };
-    args.extend(read.iter().map(|cell| flow.read(cell)));
+    let masks = ACTIVE_LANES.iter().filter(|_| !name.starts_with("s_"));
+    args.extend(read.iter().chain(masks).map(|cell| flow.read(cell)));
 
     let mut shape = format!("{name} {modifiers}");
     let mut targets: Vec<String> = written.iter().map(|&cell| cell.into()).collect();
@@ -217,5 +292,12 @@ fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
             },
         )
     };
-    targets.into_iter().enumerate().map(content).collect()
+    let mut writes: Vec<(String, Term)> = targets.into_iter().enumerate().map(content).collect();
+    if parts.starts_with(&["s_and_", "s_andn2_", "s_or_", "s_xor_"]) {
+        let bits = flow.apply("{}", writes.iter().map(|&(_, unit)| unit).collect());
+        writes.push((SCALAR_STATE.into(), flow.apply("nonzero", vec![bits])));
+    } else if parts.writes_scc() {
+        writes.push((SCALAR_STATE.into(), result));
+    }
+    writes
 }
