@@ -104,6 +104,11 @@ impl Subject<'_> {
         let Some(in_order) = &self.in_order else {
             return Ok(());
         };
+        if self.job.target.family.name == "hexagon" {
+            let cause = "the final assembly differs from the allocated instructions, run in order";
+            return hexagon::compare(in_order, &self.assembly, &self.code)
+                .map_err(|difference| self.wrong(&[cause.into(), difference]));
+        }
         let mut terms = Terms::default();
         let [expected, found] = [in_order, &self.assembly].map(|text| {
             let mut flow = Flow {
@@ -117,7 +122,6 @@ impl Subject<'_> {
                 .filter(|line| line.ends_with(':') || !line.starts_with('.'))
                 .collect();
             match self.job.target.family.name {
-                "hexagon" => hexagon::read(&mut flow, &code, &self.code),
                 "amdgpu" => amdgpu::read(&mut flow, &code, &self.signature),
                 other => unreachable!("{other} has no passes that regroup lines"),
             }

@@ -40,10 +40,9 @@ fn searches(seed: u64) -> [Search; 4] {
 fn trial(source: &str, target: &str, search: Search) -> Result<usize, String> {
     let agreed = catch_unwind(|| {
         with_subject(source, target, search, |subject| {
-            subject.check_packing()?;
-            subject
-                .test(SAMPLES)?
-                .map_err(|mismatch| subject.report(&mismatch))
+            let agreed = subject.test(SAMPLES)?;
+            let agreed = agreed.map_err(|mismatch| subject.report(&mismatch))?;
+            subject.check_packing().map(|()| agreed)
         })
     });
     let agreed = agreed.map_err(|_| "a panic".to_owned())?;
