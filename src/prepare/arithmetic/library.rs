@@ -1,7 +1,7 @@
 //! The functions on floats that are no operations: the target's entry for them, or C's library.
 
 use crate::error::Result;
-use crate::ir::{Flags, FloatKind, Operation, Type};
+use crate::ir::{Flags, FloatKind, Metadata, Operand, Operation, Type, Value};
 use crate::meaning::{Op, Ty};
 use crate::prepare::ValueId;
 use crate::prepare::translate::{Scalars, Translator};
@@ -52,7 +52,7 @@ impl Translator<'_> {
         Some(self.reformatted(result, Ty::F32, ty))
     }
 
-    /// A quotient or a root under `afn`, if the target has a faster way to it.
+    /// A quotient or a root by the target's faster way, where `afn` or `!fpmath` allows one.
     pub fn approximate(
         &mut self,
         op: Op,
@@ -60,16 +60,41 @@ impl Translator<'_> {
         args: &[Scalars],
         flags: Flags,
     ) -> Option<Scalars> {
-        let stem = match op {
-            Op::FDiv if flags.contains(Flags::AFN) => "fdiv",
-            Op::Sqrt if flags.contains(Flags::AFN) => "llvm.sqrt",
+        let (stem, rough_error) = match op {
+            Op::FDiv => ("fdiv", 2.5),
+            Op::Sqrt => ("llvm.sqrt", 1.0),
             _ => return None,
         };
-        let lane = |at: usize| {
-            let lanes: Vec<ValueId> = args.iter().map(|arg| arg[at]).collect();
-            self.apply_entry(&format!("{stem}.{ty}.afn"), &lanes)
+        let is_rough = self
+            .allowed_error()
+            .is_some_and(|error| error >= rough_error);
+        let ways = [("afn", flags.contains(Flags::AFN)), ("rough", is_rough)];
+        ways.into_iter()
+            .filter(|(_, is_allowed)| *is_allowed)
+            .find_map(|(way, _)| {
+                let lane = |at: usize| {
+                    let lanes: Vec<ValueId> = args.iter().map(|arg| arg[at]).collect();
+                    self.apply_entry(&format!("{stem}.{ty}.{way}"), &lanes)
+                };
+                (0..args[0].len()).map(lane).collect()
+            })
+    }
+
+    /// The units in the last place that `!fpmath` lets the current instruction be off by.
+    fn allowed_error(&self) -> Option<f32> {
+        let (module, mut attachments) =
+            (self.context.module, self.state.instruction.metadata.iter());
+        let (_, node) = attachments.find(|(name, _)| name == "fpmath")?;
+        let Metadata::Tuple(fields) = module.resolve(node) else {
+            return None;
         };
-        (0..args[0].len()).map(lane).collect()
+        match module.resolve(fields.first()?) {
+            Metadata::Value(Operand {
+                ty: Type::Float(FloatKind::Float),
+                value: Value::Bits(bits),
+            }) => Some(f32::from_bits(*bits as u32)),
+            _ => None,
+        }
     }
 
     pub fn library_call(&mut self, name: &str, operation: &Operation) -> Result<Scalars> {

@@ -249,31 +249,44 @@ impl Translator<'_> {
         self.context.isa.library.banks[bank].words > 1
     }
 
-    /// The register that passes these leaves of `bits`, each in a lane of `stride`.
+    /// The register or the pair that passes these leaves of `bits`, each in a lane of `stride`.
     pub fn vector_of_slot(&mut self, leaves: &[ValueId], bits: u32, stride: u32) -> ValueId {
-        if bits == 1 {
-            let mask = self.masks_of(leaves, stride)[0];
-            return self.with_lanes(Op::And, word_type(stride), mask, 1);
+        let registers = if bits == 1 {
+            let masks = self.masks_of(leaves, stride).into_iter();
+            masks
+                .map(|mask| self.with_lanes(Op::And, word_type(stride), mask, 1))
+                .collect()
+        } else {
+            let widen = |&leaf| self.builder.resize(leaf, stride, Op::AnyExt);
+            let lanes: Scalars = leaves.iter().map(widen).collect();
+            self.registers_of(&lanes)
+        };
+        match registers[..] {
+            [low, high] => self.builder.convert(Op::Concat, 64, &[high, low]),
+            _ => registers[0],
         }
-        let widen = |&leaf| self.builder.resize(leaf, stride, Op::AnyExt);
-        let lanes: Scalars = leaves.iter().map(widen).collect();
-        self.registers_of(&lanes)[0]
     }
 
     /// The inverse of [`Self::vector_of_slot`].
     pub fn lanes_of_slot(
         &mut self,
-        register: ValueId,
+        value: ValueId,
         count: usize,
         bits: u32,
         stride: u32,
     ) -> Scalars {
+        let width = self.builder.width(value);
+        let mut registers = self
+            .builder
+            .regroup(&[value], width, 32, width as usize / 32);
         if bits == 1 {
-            let lowest = self.with_lanes(Op::And, word_type(stride), register, 1);
-            let mask = self.with_lanes(Op::EqMask, word_type(stride), lowest, 1);
-            return self.tests_of(&[mask], stride, count);
+            for register in &mut registers {
+                let lowest = self.with_lanes(Op::And, word_type(stride), *register, 1);
+                *register = self.with_lanes(Op::EqMask, word_type(stride), lowest, 1);
+            }
+            return self.tests_of(&registers, stride, count);
         }
-        let lanes = self.lanes_of(&[register], stride, count).into_iter();
+        let lanes = self.lanes_of(&registers, stride, count).into_iter();
         lanes
             .map(|lane| self.builder.cast(lane, stride, bits, Op::ZExt))
             .collect()
