@@ -22,7 +22,7 @@ use super::bits::Piece;
 use super::odd_width::is_odd;
 use super::translate::{Scalars, Translator};
 use crate::error::Result;
-use crate::ir::{Flags, Operand, Operation, Type};
+use crate::ir::{Binary, Flags, Opcode, Operand, Operation, Type};
 use crate::isa::Item;
 use crate::isa::abi::Leaf;
 use crate::meaning::{Comparison, Format, Op, Operator, Shape, Ty, value_type};
@@ -30,6 +30,8 @@ use crate::rules::{Expr, Head, InstId};
 
 /// The flags that the compiler uses.
 const KEPT: Flags = Flags::NNAN.union(Flags::NSZ).union(Flags::CONTRACT);
+/// These tell a target that a loop's counter does not wrap.
+const KEPT_FOR_COUNTERS: Flags = Flags::NUW.union(Flags::NSW).union(Flags::DISJOINT);
 
 impl Translator<'_> {
     /// The types that scalars of these types are grouped into, in order.
@@ -92,10 +94,12 @@ impl Translator<'_> {
     }
 
     fn flags(&self, operation: &Operation, ty: Ty) -> Flags {
-        if ty.format().is_some() {
-            (operation.flags | self.function_flags) & KEPT
-        } else {
-            Flags::empty()
+        match (ty.format(), &operation.opcode) {
+            (Some(_), _) => (operation.flags | self.function_flags) & KEPT,
+            (None, Opcode::Binary(Binary::Add | Binary::Or)) if operation.ty == Type::Int(32) => {
+                operation.flags & KEPT_FOR_COUNTERS
+            }
+            _ => Flags::empty(),
         }
     }
 

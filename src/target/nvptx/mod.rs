@@ -10,8 +10,8 @@ mod names;
 mod space;
 mod variables;
 mod version;
-mod wide;
 mod wave;
+mod wide;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
