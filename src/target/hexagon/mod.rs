@@ -107,7 +107,12 @@ impl Backend for Emitter {
     }
 
     fn registers(&self, job: Job) -> Option<RegisterFile> {
-        Some(registers::file(job.isa, frame::may_move_stack(job)))
+        let goes_back = |(id, block): (ir::BlockId, &ir::Block)| {
+            let successors = block.terminator().operation.opcode.successors();
+            successors.into_iter().flatten().any(|to| to <= id)
+        };
+        let has_loops = job.function.blocks.iter().any(goes_back);
+        Some(registers::file(job.isa, frame::may_move_stack(job), has_loops))
     }
 
     fn print_function(&self, job: Job, _: &Signature, code: machine::Function) -> Result<String> {

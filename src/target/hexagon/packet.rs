@@ -2,7 +2,9 @@
 //!
 //! The words of a packet all read before any writes. A step that needs what the packet writes can
 //! still join it: under a `.new` predicate, as a `.new` store or jump, as the user of a `.cur` load,
-//! by reading the source of a copy, or as a load after the store of a `:mem_noshuf` packet.
+//! or by reading the source of a copy.
+//!
+//! No load follows a store through `:mem_noshuf`, which qemu 7.2 ignores after a cancelled word.
 
 use std::fmt;
 
@@ -27,8 +29,6 @@ pub struct Packet {
     pub is_ordered: bool,
     /// It calls, or has a word that runs alone. What joined it would not run after that.
     pub is_closed: bool,
-    /// Its load sees what its store wrote.
-    loads_after_store: bool,
     /// The level and the first label of the hardware loop that it ends.
     pub ends_loop: Option<(u16, String)>,
 }
@@ -59,9 +59,9 @@ impl Packet {
     /// Adds a step whose predecessors all lie in this packet or before it, if the step fits.
     /// With `make_floats`, a float constant takes a scarce slot in place of an extender.
     pub fn join(&mut self, step: &Step, make_floats: bool) -> bool {
-        let Some(loads_after_store) = self.admits(step) else {
+        if self.is_full() || step.keeps & self.writes != 0 || !self.keeps_order(step) {
             return false;
-        };
+        }
         let mut current = None;
         let words = step.words.iter();
         let words = words.map(|word| self.adapted(word, step.words.len() == 1, &mut current));
@@ -91,35 +91,19 @@ impl Packet {
         self.writes |= step.writes();
         self.is_ordered |= step.effect == Effect::Ordered;
         self.is_closed = step.effect == Effect::Call || words[0].unit == Unit::Solo;
-        self.loads_after_store |= loads_after_store;
         self.words.extend(words);
         true
     }
 
-    /// None if the step's accesses cannot keep their order here, else whether it loads after a store.
-    fn admits(&self, step: &Step) -> Option<bool> {
-        if self.is_full() || step.keeps & self.writes != 0 {
-            return None;
-        }
+    /// Whether the step would find memory as it is after the packet's other words.
+    fn keeps_order(&self, step: &Step) -> bool {
         let word = &step.words[0];
         let mut stores = self.words.iter().filter(|own| own.unit.stores());
         match step.effect {
-            Effect::Ordered if !step.stores() => {
-                (!self.is_ordered && stores.next().is_none()).then_some(false)
-            }
-            Effect::Load if self.is_ordered => None,
-            _ if !word.unit.loads() => Some(false),
-            _ => {
-                match stores.find(|store| store.unit != Unit::OpenFrame && store.may_overlap(word))
-                {
-                    None => Some(false),
-                    Some(store) => {
-                        let is_simple =
-                            |own: &Word| own.condition.is_none() && !own.unit.is_vector();
-                        (is_simple(store) && is_simple(word) && !stores_new(store)).then_some(true)
-                    }
-                }
-            }
+            Effect::Ordered if !step.stores() => !self.is_ordered && stores.next().is_none(),
+            Effect::Load if self.is_ordered => false,
+            _ if !word.unit.loads() => true,
+            _ => stores.all(|store| store.unit == Unit::OpenFrame || !store.may_overlap(word)),
         }
     }
 
@@ -260,9 +244,6 @@ impl fmt::Display for Packet {
             writeln!(out, "\t\t{word}")?;
         }
         write!(out, "\t}}")?;
-        if self.loads_after_store {
-            write!(out, ":mem_noshuf")?;
-        }
         if let Some((level, start)) = &self.ends_loop {
             write!(out, ":endloop{level} // {start}")?;
         }

@@ -135,7 +135,8 @@ pub fn clobbered(isa: &Isa) -> Units {
     bits_of(0..PREDICATES.end) & !PRESERVED | if has_vectors(isa) { vectors } else { 0 }
 }
 
-pub fn file(isa: &Isa, moves_stack: bool) -> RegisterFile {
+/// Saving more registers pays in a function with loops, so its schedule may take them all.
+pub fn file(isa: &Isa, moves_stack: bool, has_loops: bool) -> RegisterFile {
     let is_reserved = |unit: u16| {
         (unit == 19 && isa.has("reserved-r19"))
             || (unit == FRAME_BASE.first && moves_stack)
@@ -150,7 +151,7 @@ pub fn file(isa: &Isa, moves_stack: bool) -> RegisterFile {
         pair_alignment: 2,
         spread,
         // Aligned pairs seldom leave the last few registers usable.
-        pressure_limit: spread - 2,
+        pressure_limit: if has_loops { order.len() - 4 } else { spread - 2 },
         order,
         ..Default::default()
     };

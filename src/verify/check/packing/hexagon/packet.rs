@@ -1,5 +1,4 @@
-//! Runs packets on terms. The words of one all read before any writes, except through `.new`, `.cur`
-//! and `:mem_noshuf`.
+//! Runs packets on terms. The words of one all read before any writes, except through `.new` and `.cur`.
 
 mod word;
 
@@ -38,7 +37,6 @@ pub struct Machine<'a> {
     pub cells: Cells,
     /// What this packet writes to each cell, and whether that is under no open condition.
     writes: BTreeMap<String, (Term, bool)>,
-    loads_after_store: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -49,7 +47,6 @@ impl<'a> Machine<'a> {
             outcomes,
             cells: Cells::new(),
             writes: BTreeMap::new(),
-            loads_after_store: false,
         }
     }
 
@@ -87,7 +84,6 @@ impl<'a> Machine<'a> {
 
     /// Gives the label that the packet jumps to.
     fn packet<'t>(&mut self, words: &[&'t str], marks: &'t str) -> Result<Option<&'t str>, Halt> {
-        self.loads_after_store = marks.contains(":mem_noshuf");
         let mut words: Vec<(usize, &str)> = words.iter().copied().enumerate().collect();
         words.sort_by_key(|(_, word)| (!word.contains(".cur"), word.matches(".new").count()));
         let mut transfers = BTreeMap::new();

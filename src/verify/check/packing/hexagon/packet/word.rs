@@ -113,14 +113,10 @@ impl Machine<'_> {
     fn load(&mut self, condition: Condition, access: (&str, i32, &str), comment: &str) -> Term {
         let (name, size, address) = access;
         let mut args = vec![self.address(condition, address, size)];
-        let seen = |machine: &mut Self, cell: &str| match machine.loads_after_store {
-            true => machine.pending(cell),
-            false => machine.read(cell),
-        };
         if let Some(slots) = spill_cells(comment, size) {
-            args.extend(slots.map(|cell| seen(self, &cell)));
+            args.extend(slots.map(|cell| self.read(&cell)));
         } else if comment != "constant" {
-            let memory = seen(self, MEMORY);
+            let memory = self.read(MEMORY);
             args.push(self.terms.memory_seen_by(memory, args[0], size));
         }
         self.terms.apply(name, &args)
