@@ -23,6 +23,8 @@ static RUNTIME: LazyLock<Result<Vec<u8>>> = LazyLock::new(|| {
 pub fn compile_by_llc(target: &Target, ir: &Path) -> Result<PathBuf> {
     let mut llc = Command::new("llc-22");
     llc.args(target.flags());
+    // qemu 7.2 can run such packets wrongly.
+    llc.arg("-mattr=-mem_noshuf");
     // lld cannot link small data.
     llc.args(["-O1", "-hexagon-small-data-threshold=0", "-filetype=obj"]);
     tools::run(llc.arg(ir))?;

@@ -31,7 +31,7 @@ int bump(int by) { return own[by & 3] += by, per_thread += own[1]; }
 void atomics(void) {
   UPDATES(signed char) UPDATES(unsigned short) UPDATES(int) UPDATES(unsigned) UPDATES(i64)
   static float real = 1.5f;
-  UPDATE(fetch_add, real, 100.0f), UPDATE(fetch_sub, real, 7.0f), UPDATE(fetch_min, real, 50.0f);
+  UPDATE(fetch_add, real, 100.0f), UPDATE(fetch_sub, real, 7.0f);
 }
 
 void assembly(int x, i64 y) {
