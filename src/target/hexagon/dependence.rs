@@ -135,7 +135,7 @@ fn separates(earlier: &Step, later: &Step, hazard: Hazard) -> bool {
         let is_copy = matches!(first.as_transfer(), Some((_, Source::Register(_))));
         let predicate = second.condition.map(|own| own.predicate.bits());
         (is_copy && first.condition.is_none())
-            || predicate == Some(earlier.writes())
+            || (predicate == Some(earlier.writes()) && !second.unit.is_vector())
             || (first.unit == Unit::Vector(Vector::Load) && second.unit.is_vector())
     };
     match hazard {

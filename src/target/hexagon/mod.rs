@@ -112,7 +112,11 @@ impl Backend for Emitter {
             successors.into_iter().flatten().any(|to| to <= id)
         };
         let has_loops = job.function.blocks.iter().any(goes_back);
-        Some(registers::file(job.isa, frame::may_move_stack(job), has_loops))
+        Some(registers::file(
+            job.isa,
+            frame::may_move_stack(job),
+            has_loops,
+        ))
     }
 
     fn print_function(&self, job: Job, _: &Signature, code: machine::Function) -> Result<String> {

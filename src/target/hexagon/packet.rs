@@ -115,7 +115,7 @@ impl Packet {
             && let Some(test) = self.writer(condition.predicate)
         {
             condition.new = true;
-            (test.unit != Unit::Late).then_some(())?;
+            (test.unit != Unit::Late && !word.unit.is_vector()).then_some(())?;
         }
         // Of two words under opposite conditions, only one runs.
         let opposite = condition.filter(|_| is_alone).map(|own| Condition {
@@ -139,7 +139,8 @@ impl Packet {
                 continue;
             }
             stale &= !register.bits();
-            let is_stored = index == word.pieces.len() - 1 && word.unit.stores();
+            let is_stored =
+                index == word.pieces.len() - 1 && word.unit.stores() && !word.is_masked();
             if let Some(source) = self.copied_from(register) {
                 changes.push((index, Piece::Read(source)));
             } else if is_stored && self.offers_new(register, word.unit) {

@@ -14,8 +14,8 @@ pub const ARGUMENTS: Range<u16> = 0..6;
 pub const CALLEE_SAVED: Range<u16> = 16..28;
 /// Where the stack pointer was after the prologue, in a function that moves it.
 pub const FRAME_BASE: Register = Register::one(27);
-/// With HVX, it holds the address or the constant that a spill of a vector needs.
-pub const SCRATCH: Register = Register::one(28);
+/// With HVX, it holds what one spill or one instruction needs. Some of those reach only r0 to r7.
+pub const SCRATCH: Register = Register::one(7);
 pub const STACK_POINTER: Register = Register::one(29);
 pub const FRAME_POINTER: Register = Register::one(30);
 pub const LINK: Register = Register::one(31);
@@ -142,7 +142,7 @@ pub fn file(isa: &Isa, moves_stack: bool, has_loops: bool) -> RegisterFile {
             || (unit == FRAME_BASE.first && moves_stack)
             || (unit == SCRATCH.first && has_vectors(isa))
     };
-    let caller_saved = (0..CALLEE_SAVED.start).chain([SCRATCH.first]);
+    let caller_saved = (0..CALLEE_SAVED.start).chain(CALLEE_SAVED.end..STACK_POINTER.first);
     let mut order: Vec<u16> = caller_saved.filter(|&unit| !is_reserved(unit)).collect();
     let spread = order.len();
     order.extend(CALLEE_SAVED.filter(|&unit| !is_reserved(unit)));
@@ -151,7 +151,11 @@ pub fn file(isa: &Isa, moves_stack: bool, has_loops: bool) -> RegisterFile {
         pair_alignment: 2,
         spread,
         // Aligned pairs seldom leave the last few registers usable.
-        pressure_limit: if has_loops { order.len() - 4 } else { spread - 2 },
+        pressure_limit: if has_loops {
+            order.len() - 4
+        } else {
+            spread - 2
+        },
         order,
         ..Default::default()
     };

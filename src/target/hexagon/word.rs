@@ -179,6 +179,11 @@ impl Word {
         }
     }
 
+    /// Whether a mask of HVX picks the lanes that it writes.
+    pub fn is_masked(&self) -> bool {
+        matches!(self.pieces.first(), Some(Piece::Text(text)) if text.starts_with("if ("))
+    }
+
     pub fn is_float(&self) -> bool {
         let names_float = |piece: &Piece| matches!(piece, Piece::Text(text) if text.contains("sf") || text.contains("df"));
         self.unit == Unit::Xtype && self.pieces.iter().any(names_float)

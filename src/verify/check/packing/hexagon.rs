@@ -118,6 +118,3 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 }
-
-/// Goes once `check_packing` calls [`compare`].
-pub fn read(_: &mut super::Flow, _: &[&str], _: &Function) {}
