@@ -256,7 +256,7 @@ fn instructions_do_what_they_mean() {
     let isa = Isa::new(Arc::clone(library), features);
     let mut random = Gen::from_size_and_seed(1, 1);
     let mut trials = Vec::new();
-    for selectable in isa.instructions().map(|id| isa.selectable(id)) {
+    for selectable in isa.instructions().into_iter().map(|id| isa.selectable(id)) {
         let instruction = &selectable.instruction;
         let is_inline = matches!(instruction.encoding, Encoding::Text(_));
         let is_computed = !instruction.effect && instruction.meaning.is_some();
