@@ -63,8 +63,8 @@ pub struct Demands {
     pub effects: Vec<SmallVec<[State; 2]>>,
     /// The test of a branch, or the results of a return.
     pub exit: Vec<State>,
-    /// The arguments of all its edges.
-    pub edges: Vec<State>,
+    /// The arguments of all its edges. One that is undefined may need none.
+    pub edges: Vec<Option<State>>,
 }
 
 impl Demands {
@@ -72,7 +72,7 @@ impl Demands {
         self.effects
             .iter()
             .flatten()
-            .chain(&self.edges)
+            .chain(self.edges.iter().flatten())
             .chain(&self.exit)
             .copied()
     }

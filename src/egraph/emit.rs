@@ -132,7 +132,14 @@ impl Emitter<'_> {
             .flat_map(|edge| &self.task.program.blocks[edge.to].params);
         for (&param, &state) in params.zip(&demands.edges) {
             let inbox = self.inbox(param);
-            self.insts.push(Inst::copy(inbox, self.register(state)));
+            self.insts.push(match (state, self.task.isa.undefined()) {
+                (Some(state), _) => Inst::copy(inbox, self.register(state)),
+                (None, any) => Inst::new(
+                    Kind::Isa(any.expect("it needs no state for that reason").clone()),
+                    &[inbox],
+                    &[],
+                ),
+            });
         }
         let mut operands: Vec<Reg> = demands
             .exit

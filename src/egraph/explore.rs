@@ -16,7 +16,7 @@ use super::node::{Label, Node};
 use crate::isa::{Bank, Carrier, Form, Instruction, Resources, Selectable};
 use crate::machine;
 use crate::meaning::Op;
-use crate::prepare::{Action, Exit, ValueId};
+use crate::prepare::{Action, Exit, Value, ValueId};
 use crate::rules::{Expr, Head, Kinds};
 
 /// The most combinations of operand forms that are tried for one match of an instruction.
@@ -114,7 +114,14 @@ impl<'a> Explorer<'_, 'a> {
                 .iter()
                 .flat_map(|edge| edge.args.iter().zip(&program.blocks[edge.to].params));
             demands.edges = passed
-                .map(|(&arg, &param)| self.state(classes[arg], home(param)))
+                .map(|(&arg, &param)| {
+                    let is_undefined = matches!(
+                        program.values[program.resolve(arg)],
+                        Value::Undefined { .. }
+                    );
+                    (!is_undefined || isa.undefined().is_none())
+                        .then(|| self.state(classes[arg], home(param)))
+                })
                 .collect();
             demands.exit = match &block.exit {
                 Exit::Branch(test, _) => {

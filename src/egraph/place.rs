@@ -64,7 +64,7 @@ pub fn place(program: &Program, candidates: &Candidates, extraction: &Extraction
             .copied();
         uses.extend(
             operands
-                .chain(demands.edges.iter().chain(&demands.exit).copied())
+                .chain(demands.edges.iter().flatten().chain(&demands.exit).copied())
                 .map(|state| (state, index)),
         );
     }

@@ -132,7 +132,8 @@ impl Instruction {
                 .cost;
         }
         let encoding = Encoding::compile(syntax, &suffix)?;
-        if !clauses.has("cost") && matches!(encoding, Encoding::Text(_) | Encoding::Call(_)) {
+        let is_code = matches!(&encoding, Encoding::Text(lines) if !lines.is_empty());
+        if !clauses.has("cost") && (is_code || matches!(encoding, Encoding::Call(_))) {
             return Err(source.fault("this instruction has no `cost`"));
         }
 

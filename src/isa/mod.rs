@@ -206,6 +206,11 @@ impl Isa {
         self.has_instruction(id).then(|| self.selectable(id))
     }
 
+    /// The instruction that starts a register's life with whatever it holds.
+    pub fn undefined(&self) -> Option<&Arc<Instruction>> {
+        Some(&self.instruction("undefined")?.instruction)
+    }
+
     pub fn selectable(&self, id: InstId) -> &Selectable {
         self.selectables.get_or_init(id.index(), || {
             let instruction = self.library.built_in(self.library.instruction(id));

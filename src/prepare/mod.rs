@@ -74,7 +74,8 @@ pub trait Questions {
     fn constraint(&self, code: &str, width: u32) -> Option<Constraint>;
     fn clobbered(&self, register: &str) -> Vec<u16>;
     /// May change the atomic updates of a clean program, each of which is still one effect.
-    fn regroup_atomics(&self, program: &mut Program);
+    /// Gives whether it may have changed the program, whose first arguments are implicit.
+    fn regroup_atomics(&self, program: &mut Program, implicit_count: usize) -> bool;
 }
 
 pub fn prepare(context: Context) -> Result<Program> {
@@ -108,13 +109,16 @@ impl translate::Translator<'_> {
             merge::merge_accesses(context, builder, &mut self.state.spaces);
             cleanup::clean_up(&mut builder.program);
         }
+        let implicit_count = context.signature.implicit.len();
+        let is_regrouped = context
+            .target
+            .regroup_atomics(&mut builder.program, implicit_count);
         let mut effects = builder
             .program
             .blocks
             .iter()
             .flat_map(|block| &block.effects);
-        if effects.any(|effect| effect.op() == Some(Op::Atomic)) {
-            context.target.regroup_atomics(&mut builder.program);
+        if is_regrouped || effects.any(|effect| effect.op() == Some(Op::Atomic)) {
             self.emulate_atomics();
             cleanup::clean_up(&mut self.builder.program);
         }

@@ -94,23 +94,18 @@ pub struct Job<'a> {
 }
 
 impl Questions for Job<'_> {
-    fn regroup_atomics(&self, program: &mut Program) {
+    fn regroup_atomics(&self, program: &mut Program, implicit_count: usize) -> bool {
         let Some(floats) = self.target.atomics else {
-            return;
+            return false;
         };
         let task = wave::Task {
             isa: self.isa,
             may_regroup: floats == FloatAtomics::Regroup
                 && !self.function.attributes.has("strictfp"),
-            implicit_count: self
-                .target
-                .family
-                .backend
-                .signature(*self)
-                .map_or(0, |own| own.implicit.len()),
+            implicit_count,
             waves: &|program| self.target.family.backend.waves(*self, program),
         };
-        wave::reduce_atomics(task, program);
+        wave::reduce_atomics(task, program)
     }
 
     fn owner_of(&self, intrinsic: &str) -> Option<&'static str> {

@@ -11,6 +11,8 @@ mod elected;
 mod forms;
 mod neighbours;
 mod proof;
+#[cfg(test)]
+mod tests;
 mod update;
 mod whole_wave;
 
@@ -46,11 +48,12 @@ pub struct Task<'a> {
     pub waves: &'a dyn Fn(&mut Program) -> Option<Waves>,
 }
 
-pub fn reduce_atomics(task: Task, program: &mut Program) {
+/// Gives whether the function has an atomic that could be combined.
+pub fn reduce_atomics(task: Task, program: &mut Program) -> bool {
     let updates = Updates::new(task.isa, task.may_regroup);
     let mut effects = program.blocks.iter().flat_map(|block| &block.effects);
     if !effects.any(|effect| updates.of(program, effect).is_some()) {
-        return;
+        return false;
     }
     let identities: Vec<ValueId> = program
         .arguments
@@ -73,4 +76,5 @@ pub fn reduce_atomics(task: Task, program: &mut Program) {
         elect::elect(&mut editor, &updates, &waves, costs, &identities);
     }
     std::mem::swap(editor.program(), program);
+    true
 }

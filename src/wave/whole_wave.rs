@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::editor::Editor;
 use super::forms::Scan;
+use crate::facts::Facts;
 use crate::isa::{
     Abilities, Encoding, Instruction, Isa, Move, OperandSpec, REGISTERS, Reduction, Sequence, Step,
 };
 use crate::machine::Kind;
-use crate::meaning::{Op, sign_extend};
-use crate::prepare::{Action, Effect, Port, Request, ValueId};
-use crate::rules::{Compiler, Entry, Sexp};
+use crate::meaning::{Op, class, sign_extend};
+use crate::prepare::{Action, Effect, Port, Request, Value, ValueId};
+use crate::rules::{Compiler, Entry, Expr, Sexp};
 
 /// The lines for a sequence, and the registers that they name.
 pub struct Listing {
@@ -252,6 +253,27 @@ impl Listing {
             .iter()
             .map(|&(_, width)| editor.unknown(width))
             .collect();
+        // A quiet operand needs no second quieting.
+        if let Some(format) = reduction
+            .ty
+            .format()
+            .filter(|_| reduction.enter != Expr::Var(0))
+        {
+            let whole = results
+                .iter()
+                .take(usize::from(self.gives_prefix) + self.totals.len());
+            for &result in whole
+                .zip(&defined)
+                .filter(|(_, own)| own.1 == format.bits())
+                .map(|(result, _)| result)
+            {
+                let facts = Facts::of_classes(reduction.ty, class::ALL & !class::SIGNALLING).into();
+                editor.program().values[result] = Value::Input {
+                    facts,
+                    uniform: false,
+                };
+            }
+        }
         let instruction = Instruction {
             name: format!("wave_{}", reduction.name).into(),
             bank: prefix.map(|(bank, _)| bank),

@@ -41,13 +41,25 @@ impl Function {
         let (generation, hazards) = table::of(features);
         let finder = Finder(Separator::new(generation, &hazards, self.is_callable));
         let found = track(lines, &finder).0.into_iter();
-        found.filter_map(|(place, line)| Some((place, line.name()?.into()))).collect()
+        found
+            .filter_map(|(place, line)| Some((place, line.name()?.into())))
+            .collect()
     }
 
     fn around(&self, place: usize) -> String {
         let lines = &self.lines[place.saturating_sub(8)..self.lines.len().min(place + 4)];
-        let text = |line: &Line| format!("\n  {} {}", line.mnemonic, line.words().collect::<Vec<_>>().join(" "));
-        format!("in {}, 9th line of:{}", self.name, lines.iter().map(text).collect::<String>())
+        let text = |line: &Line| {
+            format!(
+                "\n  {} {}",
+                line.mnemonic,
+                line.words().collect::<Vec<_>>().join(" ")
+            )
+        };
+        format!(
+            "in {}, 9th line of:{}",
+            self.name,
+            lines.iter().map(text).collect::<String>()
+        )
     }
 }
 
@@ -70,7 +82,11 @@ fn compiled_by_llc(source: &str, cpu: &str, attributes: &str) -> Vec<Function> {
         .stdout(Stdio::piped())
         .spawn()
         .expect("the tests need llc-22");
-    llc.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+    llc.stdin
+        .take()
+        .unwrap()
+        .write_all(source.as_bytes())
+        .unwrap();
     let output = llc.wait_with_output().unwrap();
     assert!(output.status.success());
     let text = String::from_utf8(output.stdout).unwrap();
@@ -78,7 +94,8 @@ fn compiled_by_llc(source: &str, cpu: &str, attributes: &str) -> Vec<Function> {
     let function = |body: &str| {
         let code = body.split(".Lfunc_end").next().unwrap().lines().skip(1);
         let code = code.map(|line| line.split(';').next().unwrap().trim());
-        let code = code.filter(|line| line.ends_with(':') || !(line.is_empty() || line.starts_with('.')));
+        let code =
+            code.filter(|line| line.ends_with(':') || !(line.is_empty() || line.starts_with('.')));
         Function {
             name: body.lines().next().unwrap().into(),
             lines: code.map(parse).collect(),
@@ -106,12 +123,17 @@ fn compare_with_llc(cpu: &str, attributes: &str) -> BTreeSet<String> {
         features: attributes.split_terminator(',').map(String::from).collect(),
         ..Request::default()
     };
-    let features = Target::new(&request, &ir::parse("").unwrap()).unwrap().features;
+    let features = Target::new(&request, &ir::parse("").unwrap())
+        .unwrap()
+        .features;
     let (mut seen, mut faults) = (BTreeSet::new(), Vec::new());
     for function in compiled_by_llc(&source, cpu, attributes) {
         let lines = &function.lines;
         for (place, name) in function.hazards(lines, &features) {
-            faults.push(format!("llc does not pad where {name}, {}", function.around(place)));
+            faults.push(format!(
+                "llc does not pad where {name}, {}",
+                function.around(place)
+            ));
         }
         for place in (0..lines.len()).filter(|&place| is_padding(&lines[place])) {
             let mut fewer = lines.clone();
@@ -119,13 +141,21 @@ fn compare_with_llc(cpu: &str, attributes: &str) -> BTreeSet<String> {
             let found = function.hazards(&fewer, &features);
             // Before it frees its registers, a kernel waits for a reason of its own.
             if found.is_empty() && !fewer[place].starts_with(&["s_sendmsg"]) {
-                faults.push(format!("nothing needs llc's padding {}", function.around(place)));
+                faults.push(format!(
+                    "nothing needs llc's padding {}",
+                    function.around(place)
+                ));
             }
             seen.extend(found.into_iter().map(|(_, name)| name));
         }
         let is_kept = |line: &&Line| line.unit != Unit::Wait || line.mnemonic != "s_waitcnt_vscnt";
         let fewer: Vec<Line> = lines.iter().filter(is_kept).cloned().collect();
-        seen.extend(function.hazards(&fewer, &features).into_iter().map(|(_, name)| name));
+        seen.extend(
+            function
+                .hazards(&fewer, &features)
+                .into_iter()
+                .map(|(_, name)| name),
+        );
 
         let bare = fewer.into_iter().filter(|line| !is_padding(line)).collect();
         let ours = super::separate(bare, &features, function.is_callable);

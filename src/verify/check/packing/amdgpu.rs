@@ -35,7 +35,9 @@ const OPPOSITE: [(&str, &str); 6] = [
 const NOT: &str = "not";
 
 pub fn read(flow: &mut Flow, lines: &[&str], signature: &Signature) {
-    let is_wide = !lines.iter().any(|line| line.contains("_lo,") || line.ends_with("_lo"));
+    let is_wide = !lines
+        .iter()
+        .any(|line| line.contains("_lo,") || line.ends_with("_lo"));
     read_wave(flow, lines, signature, is_wide);
 }
 
@@ -130,7 +132,14 @@ impl<'a> Parts<'a> {
     }
 
     fn writes_scc(&self) -> bool {
-        let keep = ["s_mov", "s_cselect", "s_mul_", "s_load", "s_branch", "s_cbranch"];
+        let keep = [
+            "s_mov",
+            "s_cselect",
+            "s_mul_",
+            "s_load",
+            "s_branch",
+            "s_cbranch",
+        ];
         self.name.starts_with("s_") && !self.starts_with(&keep)
     }
 }
@@ -227,7 +236,8 @@ fn remove_negation(flow: &mut Flow, args: &mut [Term]) {
 /// What one instruction puts in each cell that it writes.
 fn effects(flow: &mut Flow, line: &str) -> Vec<(String, Term)> {
     let parts = Parts::of(line);
-    let (results, modifiers, mut sources) = (&parts.results, parts.modifiers, parts.sources.clone());
+    let (results, modifiers, mut sources) =
+        (&parts.results, parts.modifiers, parts.sources.clone());
     if parts.starts_with(&["s_cmp_lg_u"]) && sources.get(1) == Some(&"0") {
         return vec![(SCALAR_STATE.into(), nonzero(flow, sources[0]))];
     }

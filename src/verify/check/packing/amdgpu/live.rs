@@ -15,14 +15,20 @@ pub fn bit(cell: &str) -> u128 {
         "vcc_lo" => Some(VCC),
         "vcc_hi" => Some(VCC + 1),
         SCALAR_STATE => Some(u128::BITS - 1),
-        _ => cell.strip_prefix('s').and_then(|number| number.parse().ok()),
+        _ => cell
+            .strip_prefix('s')
+            .and_then(|number| number.parse().ok()),
     };
-    number.and_then(|number| 1u128.checked_shl(number)).unwrap_or(0)
+    number
+        .and_then(|number| 1u128.checked_shl(number))
+        .unwrap_or(0)
 }
 
 fn bits(operands: &[&str]) -> u128 {
     let named = operands.iter().filter_map(|operand| cells(operand));
-    named.flat_map(|(cells, _)| cells).fold(0, |all, cell| all | bit(&cell))
+    named
+        .flat_map(|(cells, _)| cells)
+        .fold(0, |all, cell| all | bit(&cell))
 }
 
 /// What a line reads, and what it writes.
@@ -47,7 +53,9 @@ pub fn scalars(lines: &[String], signature: &Signature) -> Vec<u128> {
     let returns = |line: &String| line.starts_with("s_set") && line.ends_with("s[30:31]");
     // The return address, the stack's pointers, and runs of eight with gaps of eight.
     let kept = (FIRST_KEPT..VCC).filter(|number| !(40..96).contains(number) || number % 16 < 8);
-    let kept = kept.filter(|_| lines.iter().any(returns)).map(|number| 1 << number);
+    let kept = kept
+        .filter(|_| lines.iter().any(returns))
+        .map(|number| 1 << number);
     let at_end = results.chain(kept).fold(0, |all, one| all | one);
 
     let labels = lines.iter().enumerate();
@@ -59,9 +67,17 @@ pub fn scalars(lines: &[String], signature: &Signature) -> Vec<u128> {
     while std::mem::take(&mut has_changed) {
         let mut needed = at_end;
         for (index, line) in lines.iter().enumerate().rev() {
-            let target = line.split([' ', ',']).nth(1).and_then(|word| labels.get(word));
+            let target = line
+                .split([' ', ','])
+                .nth(1)
+                .and_then(|word| labels.get(word));
             if let Some(&label) = target {
-                needed = after[label] | if line.starts_with("s_branch") { 0 } else { needed };
+                needed = after[label]
+                    | if line.starts_with("s_branch") {
+                        0
+                    } else {
+                        needed
+                    };
             }
             has_changed |= std::mem::replace(&mut after[index], needed) != needed;
             needed = needed & !accesses[index].1 | accesses[index].0;

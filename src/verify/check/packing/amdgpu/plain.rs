@@ -6,14 +6,22 @@ use super::Parts;
 const SPARE: [&str; 2] = ["s108", "s[108:109]"];
 
 fn is_idle(line: &str) -> bool {
-    let idle = ["s_wait", "s_nop", "v_nop", "s_delay", "s_mov_b32 null", "v_mov_b32 v0, v0"];
+    let idle = [
+        "s_wait",
+        "s_nop",
+        "v_nop",
+        "s_delay",
+        "s_mov_b32 null",
+        "v_mov_b32 v0, v0",
+    ];
     line.is_empty() || idle.iter().any(|start| line.starts_with(start))
 }
 
 /// A branch on a mask gets that mask as its second operand. A long branch goes straight to its label.
 pub fn lines(given: &[&str], is_wide: bool) -> Vec<String> {
     let (bits, half) = if is_wide { (64, "") } else { (32, "_lo") };
-    let narrow = |logic: &str, test: &str| format!("s_{logic}_b{bits} exec{half}, exec{half}, {test}");
+    let narrow =
+        |logic: &str, test: &str| format!("s_{logic}_b{bits} exec{half}, exec{half}, {test}");
     let (mut lines, mut shore) = (Vec::new(), None);
     for &line in given.iter().filter(|line| !is_idle(line)) {
         let Parts {
@@ -28,7 +36,9 @@ pub fn lines(given: &[&str], is_wide: bool) -> Vec<String> {
         } else if let Some(&label) = target {
             let goal = label.split_once("_via").map_or(label, |(goal, _)| goal);
             let mask = ["vcc", "exec"].into_iter().find(|mask| name.contains(mask));
-            let mask = mask.map(|mask| format!(", {mask}{half}")).unwrap_or_default();
+            let mask = mask
+                .map(|mask| format!(", {mask}{half}"))
+                .unwrap_or_default();
             shore = label.contains("_past").then_some(label);
             lines.extend(shore.is_none().then(|| format!("{name} {goal}{mask}")));
         } else if let Some(test) = name.strip_prefix("v_cmpx_") {
