@@ -6,7 +6,7 @@ use super::registers::VCC;
 use super::shorten::{has_short_encoding, mirrored};
 
 /// How many lines apart the two may be.
-const REACH: usize = 8;
+const REACH: usize = 16;
 const SOURCE_BANKS: u16 = 4;
 const SCALAR_LIMIT: usize = 2;
 
@@ -97,6 +97,16 @@ fn pair(earlier: &Line, later: &Line, cpu: Cpu) -> Option<Line> {
     spellings
         .find(|y| ports_differ(x, y, cpu))
         .map(|y| join(x, y))
+        .or_else(|| {
+            let x = mirrored(x).filter(|x| has_short_encoding(x) && fits_first_half(x))?;
+            ports_differ(&x, y, cpu).then(|| join(&x, y))
+        })
+}
+
+/// A load would stall the pair. Of the scalar instructions, only those with a result are sure to set no mode.
+fn is_passable(line: &Line) -> bool {
+    let is_arithmetic = !line.writes.scalars().is_empty() && !line.is_call();
+    line.unit == Unit::Vector || (line.unit == Unit::Scalar && is_arithmetic)
 }
 
 pub fn pair_up(lines: Vec<Line>, cpu: Cpu) -> Vec<Line> {
@@ -108,11 +118,8 @@ pub fn pair_up(lines: Vec<Line>, cpu: Cpu) -> Vec<Line> {
     };
     let mut done: Vec<Line> = Vec::with_capacity(lines.len());
     for line in lines {
-        // Only vector instructions are passed: a scalar one may set a mode, and a load would stall the pair.
         let passable = done.iter().rev().take(REACH);
-        let reach = passable
-            .take_while(|other| other.unit == Unit::Vector)
-            .count();
+        let reach = passable.take_while(|other| is_passable(other)).count();
         let place = |at: usize| {
             let (earlier, between) = (&done[at], &done[at + 1..]);
             let can_cross = |mover: &Line| !between.iter().any(|other| other.conflicts_with(mover));

@@ -21,6 +21,8 @@ const BEFORE_GFX11: Renames = &[
     ("v_ctz_i32_b32", "v_ffbl_b32"),
     ("s_clz_i32_u32", "s_flbit_i32_b32"),
     ("s_ctz_i32_b32", "s_ff1_i32_b32"),
+    ("s_clz_i32_u64", "s_flbit_i32_b64"),
+    ("s_ctz_i32_b64", "s_ff1_i32_b64"),
     ("_not0_", "n1_"),
     ("_not1_", "n2_"),
 ];

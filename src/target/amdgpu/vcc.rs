@@ -18,7 +18,7 @@ impl Live {
         let units = |reg: Reg| Units::of(reg.unit()..reg.unit() + size(reg)).scalars();
         let (mut live_in, mut written) = (live_out.clone(), live_out.clone());
         for (index, block) in code.blocks.iter().enumerate() {
-            for inst in &block.insts {
+            for inst in block.insts.iter().filter(|inst| has_code(inst)) {
                 (inst.uses()).for_each(|reg| live_in[index] |= units(reg).without(written[index]));
                 (inst.defs.iter()).for_each(|&reg| written[index] |= units(reg));
             }
@@ -57,6 +57,11 @@ fn lines(inst: &Inst) -> &[String] {
     }
 }
 
+/// An undefined register keeps what it held, so that `eopt check` finds the same bits there either way.
+fn has_code(inst: &Inst) -> bool {
+    !inst.has_trait("undefined")
+}
+
 fn names_vcc(inst: &Inst) -> bool {
     matches!(inst.kind, Kind::Call(_) | Kind::Asm(_))
         || lines(inst).iter().any(|line| line.contains("vcc"))
@@ -65,7 +70,7 @@ fn names_vcc(inst: &Inst) -> bool {
 fn lives(insts: &[&mut Inst], masks: Bank, mask_units: u16, live_out: Units) -> Vec<Life> {
     let mut lives: Vec<Life> = Vec::new();
     let mut current = [None::<usize>; VCC as usize];
-    for (index, inst) in insts.iter().enumerate() {
+    for (index, inst) in insts.iter().enumerate().filter(|(_, inst)| has_code(inst)) {
         let is_whole = |reg: Reg| reg.bank == masks && reg.width == 1;
         let units = |reg: Reg| {
             let size = if is_whole(reg) {

@@ -165,7 +165,9 @@ impl Waits {
 
     fn issue(&mut self, line: &Line) {
         let is_flat = line.unit == Unit::Flat;
-        if line.is_vector_memory() {
+        // Before gfx12, no counter sees a cache being invalidated.
+        let is_counted = !(line.starts_with(&["buffer"]) && line.contains(&["_inv"]));
+        if line.is_vector_memory() && is_counted {
             let is_load = !line.writes.is_empty() || line.contains(&["_inv", "_load"]);
             // No source says that a cache operation keeps its turn, so no count relies on it.
             let keeps_turn = !line.contains(&["_inv", "_wb"]);

@@ -187,7 +187,8 @@ impl Lowering<'_> {
                 self.part_lanes(block, test, save, &mut exit);
             }
             (Kind::Branch(..), Some(test)) => {
-                exit.extend(save);
+                // Nothing may come between the compare and the branch.
+                body.extend(save);
                 let test = match compare {
                     Some(compare) => {
                         exit.push(compare);

@@ -6,7 +6,7 @@ use crate::machine::{self, Inst, Kind};
 
 /// A branch costs an instruction each time, and seldom is taken. Below this much work it does not pay.
 const LEAST_WORK: usize = 16;
-const WORK_OF_AN_ACCESS: usize = 4;
+const WORK_OF_A_STORE: usize = 4;
 
 pub struct Skips {
     /// Where each block that is skipped sends the wave.
@@ -35,7 +35,9 @@ fn needs_lanes(inst: &Inst) -> bool {
 
 fn work(inst: &Inst) -> usize {
     match has_effect(inst) {
-        true => WORK_OF_AN_ACCESS,
+        // The wave would wait for a load, even one without lanes.
+        true if !inst.defs.is_empty() => LEAST_WORK,
+        true => WORK_OF_A_STORE,
         false => lines(inst).len(),
     }
 }

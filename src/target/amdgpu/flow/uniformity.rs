@@ -20,6 +20,14 @@ const FLAT_SPACE: u64 = 0;
 const CONSTANT_SPACE: u64 = 4;
 const PRIVATE_SPACE: u64 = 5;
 
+/// What the scalar unit has for `float` from gfx12 on.
+const SCALAR_FLOAT_OPS: [Op; 13] = {
+    use Op::*;
+    [
+        FAdd, FSub, FMul, Fma, Oeq, One, Olt, Ole, Uno, SiToFp, UiToFp, FpToSi, FpToUi,
+    ]
+};
+
 /// What an effect's results are, across the lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Spread {
@@ -257,6 +265,13 @@ impl<'a> Analysis<'a> {
         };
         match operator.op.shape() {
             Shape::IntTest if operator.op != Op::Eq => operator.operands()[0].bits() <= 32,
+            _ if SCALAR_FLOAT_OPS.contains(&operator.op) => {
+                let is_short = operator
+                    .operands()
+                    .iter()
+                    .all(|ty| ty.bits() == 32 && ty.scalar() == *ty);
+                self.isa.has("gfx12-insts") && is_short && operator.width() <= 32
+            }
             Shape::Float(_) | Shape::FloatTest | Shape::ClassTest | Shape::Stochastic => false,
             Shape::FloatToFloat | Shape::FloatToInt | Shape::IntToFloat => false,
             _ => true,

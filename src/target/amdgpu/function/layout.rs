@@ -65,7 +65,23 @@ pub fn lines(
         lines.extend(is_named[index].then(|| Line::label(&format!("{prefix}{index}"))));
         lines.append(&mut blocks[index].0);
     }
-    Ok(lines)
+    Ok(without_unused_masks(lines))
+}
+
+/// Where joins follow each other, only the last one's lanes matter.
+fn without_unused_masks(lines: Vec<Line>) -> Vec<Line> {
+    let mut is_replaced = false;
+    let is_used = |line: &Line| {
+        let sets_exec = line.unit == Unit::Scalar && line.writes.scalars() == Units::exec();
+        if line.unit == Unit::Label || (sets_exec && is_replaced) {
+            return !sets_exec;
+        }
+        is_replaced = sets_exec && !line.reads.meets(Units::exec());
+        true
+    };
+    let mut lines: Vec<Line> = lines.into_iter().rev().filter(is_used).collect();
+    lines.reverse();
+    lines
 }
 
 /// For each block, the one to go to instead, since it has no lines of its own.
@@ -93,8 +109,9 @@ fn branch(emitter: &Emitter, inst: &Inst, lines: &mut Vec<Line>, live: Units) ->
     let name = emitter.register(test);
     let last = lines.last().filter(|line| line.unit == Unit::Scalar);
     let last = last.filter(|line| line.operands.first() == Some(&name));
-    let is_selected =
-        |line: &Line| line.mnemonic == "s_cselect_b32" && line.operands[1..] == ["1", "0"];
+    let selects = |arms: [&str; 2]| {
+        last.is_some_and(|line| line.mnemonic == "s_cselect_b32" && line.operands[1..] == arms)
+    };
     let [set, clear] = match name.as_str() {
         "exec" => ["execnz", "execz"],
         "vcc" => ["vccnz", "vccz"],
@@ -108,12 +125,17 @@ fn branch(emitter: &Emitter, inst: &Inst, lines: &mut Vec<Line>, live: Units) ->
             ["scc1", "scc0"]
         }
         _ => {
-            if !last.is_some_and(is_selected) {
+            let is_inverted = selects(["0", "1"]);
+            if !is_inverted && !selects(["1", "0"]) {
                 lines.push(Line::parse(&format!("s_bitcmp1_b32 {name}, 0")));
             } else if !live.contains(test.unit()) {
                 lines.pop();
             }
-            ["scc1", "scc0"]
+            if is_inverted {
+                ["scc0", "scc1"]
+            } else {
+                ["scc1", "scc0"]
+            }
         }
     };
     Ending::Branch([(set, yes), (clear, no)])

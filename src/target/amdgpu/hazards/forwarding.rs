@@ -23,8 +23,16 @@ pub struct Forwarding(Vec<Progress>);
 
 impl Forwarding {
     pub fn endangers(&self, line: &Line) -> bool {
-        let reads_both =
-            |own: &Progress| line.reads.meets(own.first) && line.reads.meets(own.second);
+        // Both halves of a wide operand count as one.
+        let sources = || {
+            let first = usize::from(!line.contains(&["v_cmpx", "v_fmac"]));
+            (first..line.operands.len()).map(|index| line.operand(index))
+        };
+        let reads_both = |own: &Progress| {
+            let has_first = |source: Units| source.meets(own.first) && !source.meets(own.second);
+            (line.reads.meets(own.first) && line.reads.meets(own.second))
+                && (line.unit == Unit::Unknown || sources().any(has_first))
+        };
         matches!(line.unit, Unit::Vector | Unit::Unknown) && self.0.iter().any(reads_both)
     }
 

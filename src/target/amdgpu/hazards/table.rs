@@ -67,11 +67,6 @@ fn all_if(condition: bool) -> Units {
     Units::all().when(condition)
 }
 
-/// Another function sees none of the writes that are pending, so leaving reads them all.
-fn reads_or_leaves(line: &Line, is_reader: bool) -> Units {
-    line.reads.when(is_reader) | all_if(line.leaves_function() || line.is_call())
-}
-
 pub fn drains_vector_results(line: &Line) -> bool {
     line.is_vector_memory() || line.unit == Unit::Local || awaits(line, "va_vdst")
 }
@@ -161,12 +156,9 @@ const GFX9: &[Hazard] = &[
         vector_reads,
     ),
     // checkDivFMasHazards
-    slots(
-        "v_div_fmas reads vcc",
-        4,
-        |line| vector_writes(line) & Units::vcc(),
-        |line| Units::vcc().when(is_named(line, &["v_div_fmas"])),
-    ),
+    slots("v_div_fmas reads vcc", 4, vcc_write, |line| {
+        Units::vcc().when(is_named(line, &["v_div_fmas"]))
+    }),
     // checkRWLaneHazards, and checkVALUHazards for `exec`
     slots(
         "the choice of a lane comes from the vector unit",
@@ -298,9 +290,9 @@ const GFX10_1: &[Hazard] = &[
                 let reads = line.reads.scalars() | Units::exec();
                 reads.when(line.is_masked() && line.unit != Unit::Vector)
             },
-            |line| {
-                line.writes
-                    .when(is_scalar(line) || line.unit == Unit::ScalarMemory)
+            |line| match line.unit {
+                Unit::Scalar | Unit::ScalarMemory => line.writes & line.operand(0),
+                unit => line.writes.when(unit == Unit::Unknown),
             },
         ],
         |line, _| {
@@ -407,18 +399,26 @@ const PAIR: Option<Primer> = Some(Primer {
     crosses_calls: true,
 });
 
-const AFTER_SCALAR_WRITE: [fn(&Line) -> Units; 2] = [
-    |line| ordinary(line.writes).when(is_scalar(line)),
-    |line| reads_or_leaves(line, is_vector(line) || is_scalar(line)),
-];
-const AFTER_VECTOR_WRITE: [fn(&Line) -> Units; 2] = [
-    |line| ordinary(vector_writes(line)).without(Units::vcc()),
-    |line| reads_or_leaves(line, is_vector(line)),
-];
-const AFTER_WRITE_OF_VCC: [fn(&Line) -> Units; 2] = [
-    |line| vector_writes(line) & Units::vcc(),
-    |line| reads_or_leaves(line, is_vector(line)),
-];
+fn scalar_write(line: &Line) -> Units {
+    ordinary(line.writes).when(is_scalar(line))
+}
+
+fn mask_write(line: &Line) -> Units {
+    ordinary(vector_writes(line)).without(Units::vcc())
+}
+
+fn vcc_write(line: &Line) -> Units {
+    vector_writes(line) & Units::vcc()
+}
+
+/// Another function sees none of the writes that are pending, so leaving reads them all.
+fn vector_read(line: &Line) -> Units {
+    vector_reads(line) | all_if(line.leaves_function() || line.is_call())
+}
+
+fn any_read(line: &Line) -> Units {
+    vector_read(line) | line.reads.when(line.unit == Unit::Scalar)
+}
 
 const GFX11_WAVE64: &[Hazard] = &[
     // fixVALUPartialForwardingHazard
@@ -431,7 +431,7 @@ const GFX11_WAVE64: &[Hazard] = &[
     open(
         "the scalar unit overwrote a lane mask",
         MASK,
-        AFTER_SCALAR_WRITE,
+        [scalar_write, any_read],
         |_, _| Units::default(),
         Fix::Counter("sa_sdst"),
     ),
@@ -439,7 +439,7 @@ const GFX11_WAVE64: &[Hazard] = &[
     open(
         "the vector unit overwrote a lane mask",
         MASK,
-        AFTER_VECTOR_WRITE,
+        [mask_write, any_read],
         |_, _| Units::default(),
         Fix::Counter("va_sdst"),
     ),
@@ -447,7 +447,7 @@ const GFX11_WAVE64: &[Hazard] = &[
     open(
         "the vector unit overwrote the mask in vcc",
         MASK,
-        AFTER_WRITE_OF_VCC,
+        [vcc_write, any_read],
         |_, _| Units::default(),
         Fix::Counter("va_vcc"),
     ),
@@ -463,14 +463,14 @@ const GFX12: &[Hazard] = &[
     open(
         "a scalar is read after the scalar unit wrote it",
         PAIR,
-        AFTER_SCALAR_WRITE,
+        [scalar_write, any_read],
         |line, _| drains_scalar_results(line) | (line.writes & Units::vcc()),
         Fix::Counter("sa_sdst"),
     ),
     open(
         "a scalar is read after the vector unit wrote it",
         PAIR,
-        AFTER_VECTOR_WRITE,
+        [mask_write, vector_read],
         |line, primed| {
             let reads = (line.reads & primed).without(Units::vcc());
             let is_reader = line.unit == Unit::Scalar && !ordinary(reads).is_empty();
@@ -481,7 +481,7 @@ const GFX12: &[Hazard] = &[
     open(
         "vcc is read after the vector unit wrote it",
         PAIR,
-        AFTER_WRITE_OF_VCC,
+        [vcc_write, vector_read],
         |line, _| {
             let is_user = line.unit == Unit::Scalar && Units::vcc().meets(line.reads | line.writes);
             drains_scalar_results(line) | all_if(is_user)

@@ -112,8 +112,8 @@ fn is_padding(line: &Line) -> bool {
     moves_nothing || line.starts_with(&["s_nop", "v_nop", "s_waitcnt_depctr", "s_wait_alu"])
 }
 
-/// Gives the hazards that none of llc's padding covers. `EOPT_HAZARDS` names another source.
-fn compare_with_llc(cpu: &str, attributes: &str) -> BTreeSet<String> {
+/// Gives the hazards that neither llc's code nor the `others` meet. `EOPT_HAZARDS` names another source.
+fn compare_with_llc(cpu: &str, attributes: &str, others: &[&str]) -> BTreeSet<String> {
     let source = match std::env::var("EOPT_HAZARDS") {
         Ok(path) => std::fs::read_to_string(path).unwrap(),
         Err(_) => SOURCE.into(),
@@ -162,28 +162,54 @@ fn compare_with_llc(cpu: &str, attributes: &str) -> BTreeSet<String> {
         assert_eq!(function.hazards(&ours, &features), [], "{}", function.name);
     }
     assert!(faults.is_empty(), "{cpu}: {}", faults.join("\n"));
+    for text in others {
+        let function = Function {
+            name: text.to_string(),
+            lines: text.split("; ").map(parse).collect(),
+            is_callable: false,
+        };
+        let found = function.hazards(&function.lines, &features);
+        assert_ne!(found, [], "{text}");
+        seen.extend(found.into_iter().map(|(_, name)| name));
+        let ours = super::separate(function.lines.clone(), &features, false);
+        assert_eq!(function.hazards(&ours, &features), [], "{text}");
+    }
     let (_, hazards) = table::of(&features);
     let names = hazards.iter().map(|hazard| hazard.name.to_owned());
     names.filter(|name| !seen.contains(name)).collect()
 }
 
 macro_rules! cpus {
-    ($($test:ident $cpu:literal $attributes:literal $unseen:expr;)*) => {$(
+    ($($test:ident $cpu:literal $attributes:literal $others:expr;)*) => {$(
         #[test]
         fn $test() {
-            let unseen: &[&str] = &$unseen;
-            assert_eq!(Vec::from_iter(compare_with_llc($cpu, $attributes)), unseen);
+            assert_eq!(compare_with_llc($cpu, $attributes, &$others), BTreeSet::new());
         }
     )*};
 }
 
-// Each cpu, and the hazards that llc's code for the source never runs into.
+const PERMUTATION: &str = "v_cmpx_eq_u32 0, v0; v_nop; v_permlanex16_b32 v1, v2, s0, s1";
+const SCALAR_RUN: &str = "s_load_dword s0, s[4:5], 0x0; s_load_dword s4, s[6:7], 0x0";
+
+// Each cpu, with lines for the hazards that llc's code keeps clear of.
 cpus! {
-    gfx942 "gfx942" "" [];
-    gfx1010 "gfx1010" "" [];
+    gfx942 "gfx942" "" [
+        "s_mov_b32 m0, s0; s_sendmsg sendmsg(MSG_INTERRUPT)",
+        "v_mov_b32_sdwa v0, v1 dst_sel:WORD_1; v_not_b32 v0, v0",
+        "global_load_dword v0, v[2:3], off; global_load_dword v2, v[4:5], off",
+        "v_cmpx_eq_u32 vcc, 0, v0; s_nop 3; v_mov_b32_dpp v1, v2 row_shr:1",
+        SCALAR_RUN,
+    ];
+    gfx1010 "gfx1010" "" [
+        "s_load_dword s0, s[4:5], 0x0; v_readfirstlane_b32 s4, v0",
+        "again:; v_cmpx_eq_u32 0, v0; v_not_b32 v0, v0; s_mov_b32 s0, exec_lo; s_branch again",
+        "global_atomic_fmin v[0:1], v2, off; s_denorm_mode 15",
+        PERMUTATION,
+        SCALAR_RUN,
+    ];
     gfx1030 "gfx1030" "" [];
-    gfx1100 "gfx1100" "" [];
-    gfx1100_wave64 "gfx1100" "+wavefrontsize64" [];
-    gfx1200 "gfx1200" "" [];
-    gfx1250 "gfx1250" "" [];
+    gfx1100 "gfx1100" "" [PERMUTATION];
+    gfx1100_wave64 "gfx1100" "+wavefrontsize64" [PERMUTATION];
+    gfx1200 "gfx1200" "" [PERMUTATION];
+    gfx1250 "gfx1250" "" [PERMUTATION];
 }
