@@ -77,8 +77,8 @@ impl Dominators {
         order
     }
 
-    /// For each node, the joins where its dominance ends.
-    pub fn frontiers(&self, predecessors: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    /// For each node, the joins where its dominance ends. None if they are over `most` in all.
+    pub fn frontiers(&self, predecessors: &[Vec<usize>], mut most: usize) -> Option<Vec<Vec<usize>>> {
         let mut frontiers = vec![Vec::new(); self.tree.len()];
         for &join in &self.reverse_postorder {
             for &source in &predecessors[join] {
@@ -87,12 +87,13 @@ impl Dominators {
                     && node != self.tree[join].parent
                     && frontiers[node].last() != Some(&join)
                 {
+                    most = most.checked_sub(1)?;
                     frontiers[node].push(join);
                     node = self.tree[node].parent;
                 }
             }
         }
-        frontiers
+        Some(frontiers)
     }
 
     pub fn is_reachable(&self, node: usize) -> bool {

@@ -34,10 +34,11 @@ impl<'a> State<'a> {
     pub fn new(context: Context<'a>) -> Self {
         let (survey, spaces) = (Survey::new(context.function), Spaces::new(context.isa));
         let slots = Slots::new(context, &survey);
+        let placed = Variables::new(&survey, &slots).map(|variables| (slots, variables));
+        let (slots, variables) = placed.unwrap_or_default();
         let (_, first) = survey.instructions().next().expect("there is an entry");
         Self {
             pointers: Pointers::new(context, &survey, &slots, &spaces),
-            variables: Variables::new(&survey, &slots),
             inductions: Inductions::default(),
             source_block: 0,
             instruction: first,
@@ -48,6 +49,7 @@ impl<'a> State<'a> {
             survey,
             spaces,
             slots,
+            variables,
         }
     }
 }

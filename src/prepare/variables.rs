@@ -7,6 +7,8 @@ use super::translate::Translator;
 use super::{Value, ValueId};
 use crate::facts::Facts;
 
+const WORK_PER_INSTRUCTION: usize = 64;
+
 #[derive(Default)]
 pub struct Variables {
     /// For each block, the cells that it takes as parameters.
@@ -20,10 +22,11 @@ pub struct Variables {
 
 impl Variables {
     /// A cell that some block reads before writing it is a parameter wherever two writes may meet.
-    pub fn new(survey: &Survey, slots: &Slots) -> Self {
+    /// None if that takes more than linear work.
+    pub fn new(survey: &Survey, slots: &Slots) -> Option<Self> {
         let count = slots.cells.len();
         if count == 0 {
-            return Self::default();
+            return Some(Self::default());
         }
         let mut writers: Vec<Vec<usize>> = vec![Vec::new(); count];
         let mut crosses_blocks = vec![false; count];
@@ -36,23 +39,26 @@ impl Variables {
                 }
             }
         }
-        let frontiers = survey.dominators.frontiers(&survey.predecessors);
+        let mut budget = WORK_PER_INSTRUCTION * survey.instructions().count();
+        let frontiers = survey.dominators.frontiers(&survey.predecessors, budget)?;
         let mut params: Vec<Vec<usize>> = vec![Vec::new(); frontiers.len()];
         for (cell, mut pending) in writers.into_iter().enumerate() {
             while let Some(block) = pending.pop().filter(|_| crosses_blocks[cell]) {
+                budget = budget.checked_sub(frontiers[block].len())?;
                 for &join in &frontiers[block] {
                     if params[join].last() != Some(&cell) {
+                        budget = budget.checked_sub(survey.predecessors[join].len())?;
                         params[join].push(cell);
                         pending.push(join);
                     }
                 }
             }
         }
-        Self {
+        Some(Self {
             params,
             values: vec![None; count],
             ..Self::default()
-        }
+        })
     }
 
     fn set(&mut self, cell: usize, value: ValueId) {
