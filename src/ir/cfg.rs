@@ -78,7 +78,11 @@ impl Dominators {
     }
 
     /// For each node, the joins where its dominance ends. None if they are over `most` in all.
-    pub fn frontiers(&self, predecessors: &[Vec<usize>], mut most: usize) -> Option<Vec<Vec<usize>>> {
+    pub fn frontiers(
+        &self,
+        predecessors: &[Vec<usize>],
+        mut most: usize,
+    ) -> Option<Vec<Vec<usize>>> {
         let mut frontiers = vec![Vec::new(); self.tree.len()];
         for &join in &self.reverse_postorder {
             for &source in &predecessors[join] {

@@ -1,5 +1,6 @@
 //! LLVM IR as eopt holds it: text comes in, and a verified [`Module`] in SSA form goes out.
 
+mod alias_type;
 pub mod cfg;
 mod function;
 pub mod hints;
@@ -13,6 +14,7 @@ mod tests;
 mod types;
 mod verify;
 
+pub use alias_type::AliasType;
 pub use function::*;
 pub use layout::DataLayout;
 pub use module::*;

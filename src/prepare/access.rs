@@ -46,9 +46,11 @@ impl Access {
     pub fn may_overlap(&self, other: &Self) -> bool {
         match (self.region, other.region) {
             (Region::ReadOnly, _) | (_, Region::ReadOnly) => false,
-            (Region::Object(one), Region::Object(another)) if one != another => false,
-            _ if (self.base, self.space) != (other.base, other.space) => true,
-            _ => self.offset < other.end() && other.offset < self.end(),
+            _ if (self.base, self.space) == (other.base, other.space) => {
+                self.offset < other.end() && other.offset < self.end()
+            }
+            (Region::Object(one), Region::Object(another)) => one == another,
+            _ => true,
         }
     }
 }

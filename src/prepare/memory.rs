@@ -6,7 +6,7 @@ use super::spaces::address_space;
 use super::translate::{Scalars, Translator};
 use super::{Action, ValueId};
 use crate::error::{Fault, Result};
-use crate::ir::{Access, Opcode, Operand, Type};
+use crate::ir::{Access, AliasType, Opcode, Operand, Type};
 use crate::isa::abi::Leaf;
 use crate::machine::Region;
 use crate::meaning::{Op, Operator, Ty};
@@ -105,7 +105,14 @@ impl Translator<'_> {
         let Some(objects) = &mut self.state.objects else {
             return Region::Any;
         };
-        objects.push(place.object);
+        // The attachment of a copy describes a whole struct.
+        let instruction = self.state.instruction;
+        let is_typed = matches!(
+            instruction.operation.opcode,
+            Opcode::Load(_) | Opcode::Store(_)
+        );
+        let ty = AliasType::of(self.context.module, instruction).filter(|_| is_typed);
+        objects.push((place.object, ty));
         Region::Object(objects.len() as u32 - 1)
     }
 

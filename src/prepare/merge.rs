@@ -79,7 +79,7 @@ impl Merger<'_, '_> {
             }
             // Only the pieces of one volatile instruction may be put together again.
             let instruction = access.is_volatile.then_some(effect.span.start);
-            let key = (access.base, access.space, access.region, instruction);
+            let key = (access.base, access.space, instruction);
             let takes = |group: &Vec<Member>| {
                 index - group[0].index <= FARTHEST_MOVE
                     && group
@@ -135,7 +135,20 @@ impl Merger<'_, '_> {
                 .all(|member| self.can_move(member, home, members));
         if fits {
             self.merge(members, home, operator, part_bits, align);
-            self.accesses[home] = Some(Access { bytes, ..first });
+            let is_one_region = members.iter().all(|own| own.access.region == first.region);
+            let region = if is_one_region {
+                first.region
+            } else {
+                Region::Any
+            };
+            self.accesses[home] = Some(Access {
+                bytes,
+                region,
+                ..first
+            });
+            self.effects[home]
+                .iter_mut()
+                .for_each(|merged| merged.region = region);
         }
         fits
     }

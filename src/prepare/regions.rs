@@ -6,6 +6,7 @@ use super::builder::Builder;
 use super::pointers::{Object, is_kernel};
 use super::spaces::{Memory, Spaces};
 use super::{Context, Effect, Program, Value};
+use crate::ir::AliasType;
 use crate::machine::Region;
 use crate::meaning::Op;
 use crate::meaning::atomic::{Order, Scope};
@@ -35,23 +36,31 @@ struct Doubts {
     /// The same for plain parameters, which may point to variables.
     arguments: FxHashSet<Option<Memory>>,
     names_memories: bool,
+    /// An unknown pointer could be any other, so only the accesses' types tell them apart.
+    is_all_one: bool,
 }
 
 impl Doubts {
     fn new(reaches: &[Reach]) -> Self {
         let through = |wanted: Object| reaches.iter().filter(move |(object, _)| *object == wanted);
+        let names_memories = reaches.iter().any(|(_, memory)| memory.is_some());
+        let has_own = reaches
+            .iter()
+            .any(|(object, _)| matches!(object, Object::Own(_)));
         Self {
+            is_all_one: !names_memories && !has_own && through(Object::Unknown).next().is_some(),
             unknown: through(Object::Unknown)
                 .filter_map(|reach| reach.1)
                 .collect(),
             arguments: through(Object::Argument).map(|reach| reach.1).collect(),
-            names_memories: reaches.iter().any(|(_, memory)| memory.is_some()),
+            names_memories,
         }
     }
 
     /// None if the access may overlap those of several keys.
     fn key(&self, (object, memory): Reach) -> Option<Key> {
         let is_shared = match object {
+            _ if self.is_all_one => true,
             Object::Unknown if memory.is_none() => return None,
             Object::Unknown | Object::Argument => true,
             Object::Variable(_) => self.arguments.contains(&memory),
@@ -66,8 +75,25 @@ impl Doubts {
     }
 }
 
+/// For each key whose accesses have several types, the root of those types.
+fn typed_keys<'a>(accesses: impl Iterator<Item = (Key, AliasType<'a>)>) -> FxHashMap<Key, &'a str> {
+    let (mut first, mut roots) = (FxHashMap::default(), FxHashMap::default());
+    for (key, ty) in accesses.filter(|(key, _)| matches!(key, Key::Rest(_))) {
+        let known = *first.entry(key).or_insert(ty);
+        if known.root == ty.root && known.name != ty.name {
+            roots.insert(key, ty.root);
+        }
+    }
+    roots
+}
+
 /// An effect's provisional region is an index into `objects`.
-pub fn settle(context: Context, builder: &mut Builder, objects: &[Object], spaces: &Spaces) {
+pub fn settle(
+    context: Context,
+    builder: &mut Builder,
+    objects: &[(Object, Option<AliasType>)],
+    spaces: &Spaces,
+) {
     let mut blocks = std::mem::take(&mut builder.program.blocks);
     let mut effects: Vec<&mut Effect> = blocks
         .iter_mut()
@@ -78,7 +104,7 @@ pub fn settle(context: Context, builder: &mut Builder, objects: &[Object], space
             return None;
         };
         let space = constant_argument(&builder.program, effect, 0)? as u32;
-        Some(match objects[index as usize] {
+        Some(match objects[index as usize].0 {
             _ if spaces.read_only == Some(space) => (Object::Constant, None),
             object => (object, spaces.memory(space)),
         })
@@ -96,7 +122,13 @@ pub fn settle(context: Context, builder: &mut Builder, objects: &[Object], space
     }
     // Other threads may run other code than a callable function's.
     let sees_all_writes = is_kernel(context.function) && !written.contains(&None);
-    let mut numbers: FxHashMap<Key, u32> = FxHashMap::default();
+    let type_of = |effect: &Effect| match effect.region {
+        Region::Object(index) => objects[index as usize].1,
+        _ => None,
+    };
+    let typed = effects.iter().zip(&reaches);
+    let roots = typed_keys(typed.filter_map(|(effect, reach)| key_of(reach).zip(type_of(effect))));
+    let mut numbers: FxHashMap<(Key, Option<AliasType>), u32> = FxHashMap::default();
     for (effect, reach) in effects.iter_mut().zip(&reaches) {
         let (key, Some((object, memory))) = (key_of(reach), *reach) else {
             continue;
@@ -105,13 +137,17 @@ pub fn settle(context: Context, builder: &mut Builder, objects: &[Object], space
         // The second operand is a volatile bit or an ordering, and 0 is the weakest of both.
         let is_plain =
             constant_argument(&builder.program, effect, 1) == Some(0) && !effect.volatile;
-        effect.region = match key {
+        let part = key.and_then(|key| match roots.get(&key) {
+            Some(&root) => Some((key, Some(type_of(effect).filter(|ty| ty.root == root)?))),
+            None => Some((key, None)),
+        });
+        effect.region = match part {
             _ if effect.only_reads && (object == Object::Constant || is_unwritten) => {
                 Region::ReadOnly
             }
-            Some(key) if is_plain => {
+            Some(part) if is_plain => {
                 let count = numbers.len() as u32;
-                Region::Object(*numbers.entry(key).or_insert(count))
+                Region::Object(*numbers.entry(part).or_insert(count))
             }
             _ => Region::Any,
         };

@@ -9,7 +9,7 @@ use super::spaces::Spaces;
 use super::survey::Survey;
 use super::variables::Variables;
 use super::{Context, ValueId};
-use crate::ir::{BlockId, GlobalId, Instruction, LocalId};
+use crate::ir::{AliasType, BlockId, GlobalId, Instruction, LocalId};
 
 pub struct State<'a> {
     pub survey: Survey<'a>,
@@ -22,7 +22,7 @@ pub struct State<'a> {
     pub source_block: usize,
     pub instruction: &'a Instruction,
     /// What each access reaches. Until the regions are settled, an effect's region is an index into this.
-    pub objects: Option<Vec<Object>>,
+    pub objects: Option<Vec<(Object, Option<AliasType<'a>>)>>,
     /// Sums that an access in this block has shown to be free of signed overflow.
     pub exact_sums: FxHashSet<ValueId>,
     /// For the phis with many sources, the operand that each source gives.

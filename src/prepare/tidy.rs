@@ -45,7 +45,7 @@ fn users(program: &Program, order: &[ValueId]) -> Users {
     users
 }
 
-/// Makes a narrow load signed if a user extends its sign and none extends it with zeros.
+/// Makes a narrow load signed if a user reads it as signed and none as unsigned.
 fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
     let mut blocks = std::mem::take(&mut program.blocks);
     for effect in blocks.iter_mut().flat_map(|block| &mut block.effects) {
@@ -58,13 +58,14 @@ fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
             continue;
         }
         let narrowed = users[result].iter().flatten();
-        let is_extended = |op: Op| {
+        let is_read_by = |ops: &[Op]| {
             narrowed
                 .clone()
                 .flat_map(|&narrow| users[narrow].iter().flatten())
-                .any(|&user| program.applying(op, user).is_some())
+                .any(|&user| ops.iter().any(|&op| program.applying(op, user).is_some()))
         };
-        let is_signed = is_extended(Op::SExt) && !is_extended(Op::ZExt);
+        let is_signed = is_read_by(&[Op::SExt, Op::SMin, Op::SMax, Op::Slt, Op::AShr, Op::SiToFp])
+            && !is_read_by(&[Op::ZExt, Op::UMin, Op::UMax, Op::Ult, Op::LShr, Op::UiToFp]);
         operator.op = match operator.op {
             Op::LoadU8 if is_signed => Op::LoadS8,
             Op::LoadU16 if is_signed => Op::LoadS16,

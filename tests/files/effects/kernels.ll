@@ -121,3 +121,27 @@ define float @across_a_barrier(float %x) {
   %r = load float, ptr addrspace(3) @tile
   ret float %r
 }
+
+; A float cannot overwrite an int.
+; reject: ld.global
+define i32 @other_type(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %x) {
+  store i32 %x, ptr addrspace(1) %p, !tbaa !{!2, !2, i64 0}
+  store float 0.0, ptr addrspace(1) %q, !tbaa !{!3, !3, i64 0}
+  %r = load i32, ptr addrspace(1) %p, !tbaa !{!2, !2, i64 0}
+  ret i32 %r
+}
+
+; A char can.
+; expect: ld.global
+define i32 @any_type(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %x) {
+  store float 0.0, ptr addrspace(1) %q, !tbaa !{!3, !3, i64 0}
+  store i32 %x, ptr addrspace(1) %p, !tbaa !{!2, !2, i64 0}
+  store i8 0, ptr addrspace(1) %q, !tbaa !{!1, !1, i64 0}
+  %r = load i32, ptr addrspace(1) %p, !tbaa !{!2, !2, i64 0}
+  ret i32 %r
+}
+
+!0 = !{!"Simple C/C++ TBAA"}
+!1 = !{!"omnipotent char", !0, i64 0}
+!2 = !{!"int", !1, i64 0}
+!3 = !{!"float", !1, i64 0}
