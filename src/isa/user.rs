@@ -98,7 +98,7 @@ impl Library {
                 return Err(entry.source.fault("this name is already defined"));
             }
         }
-        let (index, sources) = index::build(entries, base, self)?;
+        let (index, sources) = index::build(entries, base, &Surroundings(self, entries))?;
         let entries = sources.into_iter().map(|number| entries[number].clone());
         self.shelf.add_read(origin, base, index, entries);
         Ok(())
@@ -109,13 +109,18 @@ fn is_rule(entry: &Entry) -> bool {
     matches!(entry.source.call(), Ok(("rule" | "lower" | "choose", _)))
 }
 
-impl Known for Library {
+/// A library, and the entries that are about to join it.
+struct Surroundings<'a>(&'a Library, &'a [Entry]);
+
+impl Known for Surroundings<'_> {
     fn body(&self, name: &str, asker: Span) -> Option<Sexp> {
-        Some(self.definition(name, asker)?.body.clone())
+        Some(self.0.definition(name, asker)?.body.clone())
     }
 
     fn variant(&self, name: &str) -> Option<Entry> {
-        let id = self.shelf.named(Topic::Variant, name).next()?;
-        Some(self.shelf.slot(id).entry.clone())
+        let shelf = &self.0.shelf;
+        let earlier = shelf.named(Topic::Variant, name).map(|id| &shelf.slot(id).entry);
+        let is_wanted = |entry: &&Entry| entry.source.clause("variant").is_some() && index::name_of(entry).is_ok_and(|own| own == name);
+        earlier.chain(self.1).find(is_wanted).cloned()
     }
 }
