@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::node::{Label, Node, Round};
 use crate::facts::{self, Facts};
 use crate::isa::Isa;
-use crate::meaning::Op;
 use crate::prepare::{Program, Value, ValueId};
 use crate::rules::{Head, Kinds};
 
@@ -58,11 +57,7 @@ impl Knowledge<'_> {
             }
             Head::Op(operator) => {
                 let args: SmallVec<[&Facts; 4]> = args.iter().map(|arg| &arg.facts).collect();
-                // Lanes may freeze one undefined value differently.
-                (
-                    facts::transfer(self.isa.mode, operator, &args),
-                    all_uniform && operator.op != Op::Freeze,
-                )
+                (facts::transfer(self.isa.mode, operator, &args), all_uniform)
             }
             Head::Inst { id, width } => {
                 let instruction = &self.isa.selectable(id).instruction;

@@ -218,9 +218,16 @@ impl<'a> Explorer<'_, 'a> {
             Label::Apply(Head::Inst { id, .. }) => {
                 self.instruction(class, isa.selectable(id), &node.args)
             }
-            // One register serves all users, so they all see one value.
+            // One register serves all users, so they all see one value, and so do all lanes if it is uniform.
             Label::Apply(Head::Op(operator)) if operator.op == Op::Freeze => {
-                self.alias(class, node.args[0], isa.home(operator.width()));
+                let mut banks = isa.library.banks.iter();
+                let scalar =
+                    banks.find(|(_, bank)| bank.uniform && graph.data(node.args[0]).uniform);
+                self.alias(
+                    class,
+                    node.args[0],
+                    scalar.map_or(isa.home(operator.width()), |(bank, _)| bank),
+                );
             }
             Label::Apply(Head::Op(operator)) => {
                 let admits = graph.sieve(node);

@@ -119,8 +119,13 @@ impl Known for Surroundings<'_> {
 
     fn variant(&self, name: &str) -> Option<Entry> {
         let shelf = &self.0.shelf;
-        let earlier = shelf.named(Topic::Variant, name).map(|id| &shelf.slot(id).entry);
-        let is_wanted = |entry: &&Entry| entry.source.clause("variant").is_some() && index::name_of(entry).is_ok_and(|own| own == name);
+        let earlier = shelf
+            .named(Topic::Variant, name)
+            .map(|id| &shelf.slot(id).entry);
+        let is_wanted = |entry: &&Entry| {
+            entry.source.clause("variant").is_some()
+                && index::name_of(entry).is_ok_and(|own| own == name)
+        };
         earlier.chain(self.1).find(is_wanted).cloned()
     }
 }
