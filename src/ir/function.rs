@@ -403,12 +403,12 @@ impl Operation {
     }
 }
 
-/// Whether this spells a scalar, a pointer or a vector: `i32`, `p1`, `v2bf16`.
+/// Whether this spells void, a scalar, a pointer or a vector: `i32`, `p1`, `v2bf16`.
 fn is_type_suffix(word: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let lane = word
         .strip_prefix('v')
         .map_or(word, |rest| rest.trim_start_matches(is_digit));
     let letters = lane.trim_end_matches(is_digit);
-    letters.len() < lane.len() && matches!(letters, "i" | "f" | "bf" | "p")
+    word == "isVoid" || letters.len() < lane.len() && matches!(letters, "i" | "f" | "bf" | "p")
 }

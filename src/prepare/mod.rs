@@ -15,6 +15,7 @@ mod cleanup;
 mod control;
 mod convention;
 mod copy;
+mod early;
 mod effect;
 mod entry;
 mod flatten;
@@ -106,6 +107,11 @@ impl translate::Translator<'_> {
         if let Some(objects) = self.state.objects.take().filter(|all| !all.is_empty()) {
             regions::settle(context, builder, &objects, &self.state.spaces);
             reuse::reuse_loads(builder);
+            if pointers::is_kernel(context.function)
+                && context.isa.setting("early-loads") == Some(1)
+            {
+                early::mark_early_loads(builder, &self.state.spaces);
+            }
             merge::merge_accesses(context, builder, &mut self.state.spaces);
             cleanup::clean_up(&mut builder.program);
         }
