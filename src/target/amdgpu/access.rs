@@ -1,8 +1,11 @@
 //! What each generation has of the memory instructions, and how it spells them.
 
+pub mod pairs;
+
 use std::borrow::Cow;
 
 use super::cpu::{Cpu, Generation};
+use super::shape::private;
 use crate::isa::Isa;
 use crate::isa::call::Atomic;
 use crate::machine::{self, Inst, Kind, Operand, Value};
@@ -131,6 +134,9 @@ pub fn has_atomic(job: Job, atomic: Atomic) -> bool {
     let is_local = atomic.space == super::survey::LOCAL_SPACE;
     let has = |update: Update| {
         has_update(generation, update, atomic.width, is_local)
+            && (atomic.space != 0
+                || atomic.width < 64
+                || private::serves(job, update, atomic.metadata))
             && (is_local || reaches_its_memory(generation, update, atomic))
     };
     matches!(atomic.space, 0 | 1 | 3)

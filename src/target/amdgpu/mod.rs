@@ -146,6 +146,7 @@ impl Backend for Emitter {
     }
 
     fn lower(&self, job: Job, code: &mut machine::Function) -> Result<()> {
+        access::pairs::join(job, code);
         access::supply_zeros(job, code);
         flow::lower(job, code)
     }

@@ -12,8 +12,8 @@ use super::inputs::Launch;
 use super::role::{Role, System};
 use super::segment::{Segment, code_object_version};
 use super::survey::{Report, Survey, Usage};
-use crate::error::Result;
-use crate::ir::{Function, Global, GlobalId, Module};
+use crate::error::{Fault, Result};
+use crate::ir::{Function, Global, GlobalId, GlobalKind, Module};
 use crate::target::{Target, elf};
 
 /// A kernel or a shader, once every function is printed.
@@ -117,6 +117,7 @@ pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<S
         };
         entries.push(entry);
     }
+    check_variables(module)?;
     let data = elf::data::print(&target.layout, module)?;
     let id = format!("amdgcn-amd-{}--{}", super::system(target), target.cpu);
     Ok(match system {
@@ -135,6 +136,23 @@ pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<S
         System::Mesa => format!("{code}{data}\t.amd_amdgpu_isa \"{id}\"\n"),
         System::Bare => code + &data,
     })
+}
+
+/// The loaders have no storage for each thread, and run no code as they load.
+fn check_variables(module: &Module) -> Result<()> {
+    for global in module.globals.values() {
+        let construct = match (&global.kind, global.name.as_str()) {
+            (GlobalKind::Variable(variable), _) if variable.thread_local => {
+                "a thread-local variable"
+            }
+            (_, "llvm.global_ctors" | "llvm.global_dtors") => {
+                "a list of constructors or destructors"
+            }
+            _ => continue,
+        };
+        return Err(Fault::unsupported(global.span, construct));
+    }
+    Ok(())
 }
 
 /// Instructions are fetched some cache lines ahead, so those lines must exist.

@@ -1,9 +1,11 @@
 //! Rewrites a prepared function so that it reads only what the hardware provides.
 
 mod arguments;
+mod blocks;
 mod edit;
 mod effects;
 mod ids;
+pub mod private;
 mod scalars;
 
 use super::inputs::{self, Launch};
@@ -27,6 +29,7 @@ pub fn spell_out_inputs(job: Job, program: &mut Program) -> Result<()> {
     if let Some(launch) = launch {
         arguments::load(&mut editor, launch);
     }
+    private::guard(&mut editor);
     scalars::make_uniform(&mut editor);
     Ok(())
 }

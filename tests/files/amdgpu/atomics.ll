@@ -101,3 +101,23 @@ define i8 @byte(ptr addrspace(1) %p, i8 %x) {
   %old = atomicrmw add ptr addrspace(1) %p, i8 %x syncscope("agent") monotonic
   ret i8 %old
 }
+
+; The hardware's wide atomics miss private memory, so lanes that point there load and store.
+; expect: flat_atomic_add
+; expect gfx942 gfx1030 gfx1100 gfx1200: src_private_base
+define i64 @maybe_private(ptr %p, i64 %x) {
+  %old = atomicrmw add ptr %p, i64 %x monotonic
+  ret i64 %old
+}
+
+; expect gfx942 gfx1030 gfx1100 gfx1200: src_private_base
+define void @sum_maybe_private(ptr %p, double %x) {
+  %old = atomicrmw fadd ptr %p, double %x syncscope("agent") monotonic
+  ret void
+}
+
+; reject: src_private_base
+define i64 @never_private(ptr %p, i64 %x) {
+  %old = atomicrmw add ptr %p, i64 %x monotonic, !noalias.addrspace !{i32 5, i32 6}
+  ret i64 %old
+}

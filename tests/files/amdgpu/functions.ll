@@ -100,3 +100,10 @@ define i64 @rare(float %x, float %y, i64 %bytes) {
   %r = call i64 @llvm.amdgcn.qsad.pk.u16.u8(i64 %bytes, i32 %word, i64 %bytes)
   ret i64 %r
 }
+
+; expect: v_frexp_mant_f32
+; reject: v_div_scale_f32
+define float @rough_quotient(float %a, float %b) {
+  %r = fdiv float %a, %b, !fpmath !{float 2.5}
+  ret float %r
+}

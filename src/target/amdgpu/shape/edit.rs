@@ -24,6 +24,13 @@ impl Editor<'_> {
         })
     }
 
+    pub fn as_constant(&self, value: ValueId) -> Option<u64> {
+        match self.program.values[self.program.resolve(value)] {
+            Value::Const { bits, .. } => Some(bits),
+            _ => None,
+        }
+    }
+
     pub fn input(&mut self, facts: Facts, uniform: bool) -> ValueId {
         self.program.values.push(Value::Input {
             facts: Box::new(facts),
@@ -31,21 +38,35 @@ impl Editor<'_> {
         })
     }
 
-    fn apply(&mut self, operator: Operator, args: &[ValueId]) -> ValueId {
+    fn apply(&mut self, head: Head, args: &[ValueId]) -> ValueId {
         self.program.values.push(Value::Apply(Application {
-            head: Head::Op(operator),
+            head,
             args: args.into(),
             flags: Flags::empty(),
             span: self.job.global.span,
         }))
     }
 
-    /// An operation on integers as wide as its first operand.
-    pub fn integer(&mut self, op: Op, args: &[ValueId]) -> ValueId {
+    /// The result of an instruction that has no operand.
+    pub fn instruction(&mut self, name: &str) -> ValueId {
+        let isa = self.job.isa;
+        let id = isa
+            .library
+            .instruction_id(name)
+            .expect("the target names its own instructions");
         self.apply(
-            Operator::new(op, Ty::int(self.program.width(args[0]))),
-            args,
+            Head::Inst {
+                id,
+                width: isa.selectable(id).instruction.width,
+            },
+            &[],
         )
+    }
+
+    /// An operation on integers as wide as its last operand.
+    pub fn integer(&mut self, op: Op, args: &[ValueId]) -> ValueId {
+        let ty = Ty::int(self.program.width(args[args.len() - 1]));
+        self.apply(Head::Op(Operator::new(op, ty)), args)
     }
 
     pub fn with_constant(&mut self, op: Op, value: ValueId, bits: u64) -> ValueId {
@@ -58,7 +79,7 @@ impl Editor<'_> {
 
     pub fn convert(&mut self, op: Op, width: u32, args: &[ValueId]) -> ValueId {
         let from = Ty::int(self.program.width(args[0]));
-        self.apply(Operator::convert(op, Ty::int(width), from), args)
+        self.apply(Head::Op(Operator::convert(op, Ty::int(width), from)), args)
     }
 
     /// The `width` bits of `whole` from `shift` on.

@@ -6,7 +6,7 @@ use super::arguments::CONSTANT_SPACE;
 use super::edit::Editor;
 use crate::facts::Facts;
 use crate::meaning::{Op, Operator, Ty};
-use crate::prepare::{Action, Effect, Value, ValueId};
+use crate::prepare::{Action, Effect, ValueId};
 use crate::rules::Head;
 use crate::target::amdgpu::shell::VOLATILE_POLICY;
 
@@ -113,13 +113,6 @@ fn constant_load(editor: &mut Editor, effect: &mut Effect, op: Op, aligned: &[Va
 }
 
 impl Editor<'_> {
-    fn as_constant(&self, value: ValueId) -> Option<u64> {
-        match self.program.values[self.program.resolve(value)] {
-            Value::Const { bits, .. } => Some(bits),
-            _ => None,
-        }
-    }
-
     /// The value as another and a constant.
     fn displacement(&self, value: ValueId) -> (ValueId, u64) {
         let sum = self.program.applying(Op::Add, value);

@@ -6,11 +6,12 @@
 
 use cranelift_entity::EntitySet;
 
+use super::blocks::{Blocks, edge};
 use super::edit::Editor;
 use crate::facts::Facts;
 use crate::machine::Kind;
 use crate::meaning::{Op, Operator, Ty};
-use crate::prepare::{Action, Block, Edge, Effect, Exit, Port, Value, ValueId};
+use crate::prepare::{Action, Effect, Exit, Port, Value, ValueId};
 use crate::rules::Head;
 use crate::target::amdgpu::flow;
 use crate::target::amdgpu::role::Role;
@@ -46,8 +47,8 @@ fn scalar_args(editor: &Editor, effect: &Effect) -> (Vec<usize>, Vec<usize>) {
 
 struct Scalars<'a, 'b> {
     editor: &'a mut Editor<'b>,
-    divergent: EntitySet<ValueId>,
-    blocks: Vec<Block>,
+    divergent: &'a EntitySet<ValueId>,
+    blocks: &'a mut Blocks,
 }
 
 pub fn make_uniform(editor: &mut Editor) {
@@ -60,53 +61,20 @@ pub fn make_uniform(editor: &mut Editor) {
     if !has_any && !Role::of(editor.job.function).is_shader() {
         return;
     }
-    let divergent = flow::divergent_values(editor.job, editor.program);
+    let divergent = &flow::divergent_values(editor.job, editor.program);
     let given = std::mem::take(&mut editor.program.blocks);
-    let mut scalars = Scalars {
-        editor,
-        divergent,
-        blocks: Vec::new(),
-    };
-    let (mut firsts, mut lasts) = (Vec::new(), Vec::new());
-    for block in given {
-        firsts.push(scalars.blocks.len());
-        scalars.add(block);
-        lasts.push(scalars.blocks.len() - 1);
-    }
-    let mut blocks = scalars.blocks;
-    for last in lasts {
-        blocks[last]
-            .exit
-            .edges_mut()
-            .iter_mut()
-            .for_each(|edge| edge.to = firsts[edge.to]);
-    }
-    editor.program.blocks = blocks;
+    editor.program.blocks = Blocks::rebuild(given, |blocks, effects, exit| {
+        Scalars {
+            editor,
+            divergent,
+            blocks,
+        }
+        .fill(effects, exit);
+    });
 }
 
 impl Scalars<'_, '_> {
-    fn current(&mut self) -> &mut Block {
-        self.blocks.last_mut().expect("a block is open")
-    }
-
-    /// Ends the open block, and opens the next.
-    fn close(&mut self, exit: Exit, params: Vec<ValueId>) {
-        let block = self.current();
-        block.exit = exit;
-        let span = block.span;
-        self.blocks.push(Block {
-            params,
-            span,
-            ..Block::default()
-        });
-    }
-
-    fn add(&mut self, mut block: Block) {
-        let (effects, mut exit) = (
-            std::mem::take(&mut block.effects),
-            std::mem::take(&mut block.exit),
-        );
-        self.blocks.push(block);
+    fn fill(&mut self, effects: Vec<Effect>, exit: &mut Exit) {
         for mut effect in effects {
             let (mut served, promised) = scalar_args(self.editor, &effect);
             served.retain(|&index| self.divergent.contains(effect.args[index]));
@@ -114,11 +82,11 @@ impl Scalars<'_, '_> {
                 effect.args[index] = self.first_lane(effect.args[index], &mut Vec::new());
             }
             match served.is_empty() {
-                true => self.current().effects.push(effect),
+                true => self.blocks.add(effect),
                 false => self.in_rounds(effect, &served),
             }
         }
-        if let Exit::Return(results) = &mut exit {
+        if let Exit::Return(results) = exit {
             let scalar_bank = self.editor.job.isa.bank("s");
             for result in results
                 .iter_mut()
@@ -127,7 +95,6 @@ impl Scalars<'_, '_> {
                 result.value = self.first_lane(result.value, &mut Vec::new());
             }
         }
-        self.current().exit = exit;
     }
 
     /// The first active lane's value. Each part that had to be read is added to `reads`, beside its source.
@@ -145,7 +112,7 @@ impl Scalars<'_, '_> {
         let width = self.editor.program.width(value);
         let first = self.editor.input(Facts::unknown(width), true);
         let read = Action::Apply(Head::Op(Operator::new(Op::ReadFirst, Ty::int(width))));
-        let block = self.current();
+        let block = self.blocks.open();
         block
             .effects
             .push(Effect::new(read, &[value], &[first], block.span));
@@ -154,10 +121,10 @@ impl Scalars<'_, '_> {
     }
 
     fn in_rounds(&mut self, mut effect: Effect, served: &[usize]) {
-        let header = self.blocks.len();
+        let header = self.blocks.next();
         let (body, latch, rest) = (header + 1, header + 2, header + 3);
-        let edge = |to: usize, args: Vec<ValueId>| Edge { to, args };
-        self.close(Exit::Jump(edge(header, Vec::new())), Vec::new());
+        self.blocks
+            .close(Exit::Jump(edge(header, Vec::new())), Vec::new());
 
         let mut reads = Vec::new();
         for &index in served {
@@ -178,14 +145,14 @@ impl Scalars<'_, '_> {
             *result = self.editor.input(Facts::unknown(width), false);
             nothing.push(self.editor.program.values.push(Value::Undefined { width }));
         }
-        self.close(
+        self.blocks.close(
             Exit::Branch(agrees, [edge(body, Vec::new()), edge(latch, nothing)]),
             Vec::new(),
         );
         let made = effect.results.to_vec();
-        self.current().effects.push(effect);
-        self.close(Exit::Jump(edge(latch, made)), results);
-        self.close(
+        self.blocks.add(effect);
+        self.blocks.close(Exit::Jump(edge(latch, made)), results);
+        self.blocks.close(
             Exit::Branch(agrees, [edge(rest, Vec::new()), edge(header, Vec::new())]),
             Vec::new(),
         );
