@@ -1,6 +1,6 @@
 //! Inline assembly: its constraints, and its text with the operands filled in.
 
-use super::registers::{self, FRAME_POINTER, LINK, Register, STACK_POINTER};
+use super::registers::{self, COUNTERS, FRAME_POINTER, LINK, Register, STACK_POINTER};
 use crate::ir::Module;
 use crate::isa::Isa;
 use crate::isa::call::Constraint;
@@ -48,7 +48,10 @@ pub fn constraint(isa: &Isa, code: &str, width: u32) -> Option<Constraint> {
 }
 
 pub fn clobbered(isa: &Isa, name: &str) -> Vec<u16> {
-    named(isa, name).map_or(Vec::new(), |register| register.units().collect())
+    match name.trim_matches(['{', '}']) {
+        "lc0" | "sa0" | "lc1" | "sa1" => COUNTERS.collect(),
+        _ => named(isa, name).map_or(Vec::new(), |register| register.units().collect()),
+    }
 }
 
 pub fn text(assembly: &Assembly, inst: &Inst, module: &Module) -> String {

@@ -130,6 +130,12 @@ impl Layout {
         }
     }
 
+    /// The callee-saved registers that the function may overwrite, once it has saved them.
+    pub fn spare(&self) -> Units {
+        let saved = self.saved.iter().fold(0, |all, pair| all | pair.bits());
+        saved & !self.base.bits()
+    }
+
     fn link_size(&self) -> i32 {
         if self.linked { PAIR_SIZE } else { 0 }
     }

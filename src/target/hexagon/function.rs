@@ -25,7 +25,10 @@ pub fn print(job: Job, code: Function, packing: Order) -> Result<String> {
     };
     let mut flow = Flow::new(job.id, &code, &translator);
     match packing {
-        Order::Final => hoist::pack_all(&mut flow, job.function.attributes.has("strictfp")),
+        Order::Final => {
+            let usable = (translator.clobbered | layout.spare()) & !registers::reserved(job.isa);
+            hoist::pack_all(&mut flow, usable, job.function.attributes.has("strictfp"))
+        }
         Order::AsAllocated => {
             for block in &mut flow.blocks {
                 block.packets.extend(block.steps.iter().map(Packet::alone));

@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 use std::mem::take;
 
 use super::exit::{jump_word, new_value_jump};
-use super::flow::{Exit, Flow, Test};
+use super::flow::{Block, Exit, Flow, Test};
 use super::pack::pack;
 use super::packet::Packet;
 use super::registers::{COUNTERS, FRAME_POINTER, STACK_POINTER, Units, bits_of};
+use super::rename;
 use super::step::{Effect, Step, merge_increments};
 use super::unit::Unit;
 use super::word::Condition;
@@ -73,13 +74,14 @@ impl Passed {
     }
 }
 
-/// With `keeps_float_flags`, no float operation runs that the program would skip.
-pub fn pack_all(flow: &mut Flow, keeps_float_flags: bool) {
+/// Values may move to the `usable` registers. With `keeps_float_flags`, no float operation runs that the program would skip.
+pub fn pack_all(flow: &mut Flow, usable: Units, keeps_float_flags: bool) {
     for block in &mut flow.blocks {
         merge_increments(&mut block.steps);
     }
     copy_endings(flow);
     flow.find_liveness();
+    rename::spread(flow, usable);
     let mut positions = vec![0; flow.blocks.len()];
     (flow.order.iter().enumerate()).for_each(|(at, &index)| positions[index] = at);
     for position in 0..flow.order.len() {
@@ -148,6 +150,7 @@ impl Packer<'_> {
             });
             sides.into_iter().for_each(|side| self.drain(side));
             self.join_sides();
+            self.drain_join();
         }
         if matches!(self.flow.blocks[self.index].exit, Exit::Jump(_)) {
             self.drain(0);
@@ -270,11 +273,50 @@ impl Packer<'_> {
             if block.sources > 1 || !is_later || is_cold || self.depth() >= MOST_MOVES {
                 return;
             }
-            self.pull(from, self.guard(side));
+            self.pull(from, self.guard(side), Passed::default());
             if !self.pass_empty_blocks(side) {
                 return;
             }
         }
+    }
+
+    /// Takes work from the block where the two sides meet again, which runs whichever is taken.
+    fn drain_join(&mut self) -> Option<()> {
+        let blocks = &self.flow.blocks;
+        let Exit::Branch(_, targets) = blocks[self.index].exit else {
+            return None;
+        };
+        let is_arm = |&to: &usize| {
+            let Block { steps, exit, .. } = &blocks[to];
+            let is_simple = steps.len() <= WINDOW && steps.iter().all(Step::is_plain);
+            blocks[to].sources == 1 && matches!(exit, Exit::Jump(_)) && is_simple
+        };
+        let end = |to: usize| {
+            if is_arm(&to) {
+                blocks[to].exit.targets()[0]
+            } else {
+                to
+            }
+        };
+        let join = end(targets[0]);
+        let is_own = end(targets[1]) == join && blocks[join].sources == 2;
+        let is_later = self.positions[join] > self.positions[self.index];
+        (is_own && is_later && self.depth() < MOST_MOVES).then_some(())?;
+
+        let arms = targets.into_iter().filter(|&to| to != join);
+        let mut passed = Passed::default();
+        (arms.clone().flat_map(|arm| &blocks[arm].steps)).for_each(|step| passed.add(step));
+        let guard = Guard {
+            tested: self.guard(0).tested,
+            ..Guard::default()
+        };
+        self.pull(join, guard, passed).then_some(())?;
+        let moves = self.depth() + MOVES_OF_A_JOIN;
+        for changed in arms.chain([join]) {
+            self.flow.blocks[changed].moves = moves;
+            self.flow.refresh_liveness(changed);
+        }
+        Some(())
     }
 
     fn guard(&self, side: usize) -> Guard {
@@ -290,7 +332,7 @@ impl Packer<'_> {
         }
     }
 
-    fn pull(&mut self, from: usize, guard: Guard) {
+    fn pull(&mut self, from: usize, guard: Guard, mut passed: Passed) -> bool {
         // The stack stays put, and the start of a loop must stay in reach of its setup.
         let mut fixed = guard.tested | STACK_POINTER.bits() | FRAME_POINTER.bits();
         if self.next() != Some(from) {
@@ -298,10 +340,11 @@ impl Packer<'_> {
         }
         let mut steps = take(&mut self.flow.blocks[from].steps);
         let count = steps.len();
-        let is_plain =
-            |step: &&Step| matches!(step.effect, Effect::None | Effect::Load | Effect::Store);
-        let movable = steps.iter().take(WINDOW).take_while(is_plain).count();
-        let mut passed = Passed::default();
+        let movable = steps
+            .iter()
+            .take(WINDOW)
+            .take_while(|own| own.is_plain())
+            .count();
         let mut moves = |step: &mut Step| {
             let is_free = step.writes() & fixed == 0 && !passed.blocks(step);
             let has_moved = is_free && self.lift(step, guard);
@@ -318,6 +361,7 @@ impl Packer<'_> {
             block.moves = block.moves.max(depth + 1);
             self.flow.refresh_liveness(from);
         }
+        has_changed
     }
 
     /// Puts the step in the earliest packet that takes it.

@@ -20,6 +20,7 @@ mod loops;
 mod pack;
 mod packet;
 mod registers;
+mod rename;
 mod spell;
 mod step;
 mod symbols;

@@ -87,6 +87,11 @@ impl Register {
         self.file().0
     }
 
+    /// All the units of its kind.
+    pub fn file_bits(self) -> Units {
+        bits_of(self.file().1.clone())
+    }
+
     fn file(self) -> &'static (char, Range<u16>) {
         let found = FILES.iter().find(|(_, file)| file.contains(&self.first));
         found.expect("only the loop counters have no name")
@@ -132,16 +137,23 @@ pub const PRESERVED: Units = bits_of(CALLEE_SAVED) | bits_of(STACK_POINTER.first
 /// What a call may overwrite.
 pub fn clobbered(isa: &Isa) -> Units {
     let vectors = bits_of(MASKS) | bits_of(VECTORS);
-    bits_of(0..PREDICATES.end) & !PRESERVED | if has_vectors(isa) { vectors } else { 0 }
+    bits_of(0..COUNTERS.end) & !PRESERVED | if has_vectors(isa) { vectors } else { 0 }
+}
+
+/// The registers that hold no value of the program's, besides those of the frame.
+pub fn reserved(isa: &Isa) -> Units {
+    let choices = [
+        (isa.has("reserved-r19"), Register::one(19)),
+        (has_vectors(isa), SCRATCH),
+    ];
+    let chosen = choices.into_iter().filter(|&(is_chosen, _)| is_chosen);
+    chosen.fold(0, |all, (_, register)| all | register.bits())
 }
 
 /// Saving more registers pays in a function with loops, so its schedule may take them all.
 pub fn file(isa: &Isa, moves_stack: bool, has_loops: bool) -> RegisterFile {
-    let is_reserved = |unit: u16| {
-        (unit == 19 && isa.has("reserved-r19"))
-            || (unit == FRAME_BASE.first && moves_stack)
-            || (unit == SCRATCH.first && has_vectors(isa))
-    };
+    let reserved = reserved(isa) | if moves_stack { FRAME_BASE.bits() } else { 0 };
+    let is_reserved = |unit: u16| reserved >> unit & 1 != 0;
     let caller_saved = (0..CALLEE_SAVED.start).chain(CALLEE_SAVED.end..STACK_POINTER.first);
     let mut order: Vec<u16> = caller_saved.filter(|&unit| !is_reserved(unit)).collect();
     let spread = order.len();

@@ -72,6 +72,11 @@ impl Step {
         self.words.iter().any(|word| word.unit.stores())
     }
 
+    /// Whether other steps may cross it, as far as their registers and addresses allow.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.effect, Effect::None | Effect::Load | Effect::Store)
+    }
+
     pub fn size(&self) -> usize {
         self.words.iter().map(Word::size).sum()
     }

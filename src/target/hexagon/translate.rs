@@ -8,7 +8,7 @@ use super::registers::{self, Register, SCRATCH, STACK_POINTER, Units, VECTOR_BYT
 use super::spell::{self, Speller, immediate};
 use super::step::{Effect, Step};
 use super::unit::{Unit, Vector};
-use super::word::{Slot, Word};
+use super::word::{Piece, Slot, Word};
 use crate::ir::Module;
 use crate::isa::abi::Place;
 use crate::machine::{self, CallSite, Callee, Inst, Kind, Operand, Value};
@@ -138,6 +138,13 @@ impl Translator<'_> {
         for (index, line) in lines.iter().enumerate() {
             let mut word = Word::new(line, units[index.min(units.len() - 1)]);
             word.slot = (word.unit.loads() && !instruction.effect).then_some(Slot::Constant);
+            // The syntax may name a tied operand again on its right side.
+            if let Some(&Piece::Write(own)) = word.pieces.first()
+                && inst.tied().is_some()
+                && word.reads & own.bits() != 0
+            {
+                word.pieces[0] = Piece::Update(own);
+            }
             let effect = match word.unit {
                 _ if inst.is_plain_load() && word.unit.loads() => Effect::Load,
                 _ if !inst.is_ordered() => Effect::None,
@@ -145,6 +152,7 @@ impl Translator<'_> {
                 _ => Effect::Ordered,
             };
             match steps.last_mut() {
+                Some(last) if instruction.has("together") => last.words.push(word),
                 // The two arms of a select.
                 Some(last) if word.condition.is_some() && last.words[0].condition.is_some() => {
                     last.words.push(word)

@@ -23,6 +23,17 @@ pub enum Piece {
     Update(Register),
 }
 
+impl Piece {
+    pub fn register(&self) -> Option<Register> {
+        match self {
+            Self::Text(_) => None,
+            Self::Read(own) | Self::ReadNew(own) | Self::Write(own) | Self::Update(own) => {
+                Some(*own)
+            }
+        }
+    }
+}
+
 /// The predicate that an instruction runs under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Condition {
@@ -257,7 +268,8 @@ fn token_length(text: &str) -> usize {
 /// A comment that lists registers. `eopt check` reads these.
 fn list(out: &mut fmt::Formatter<'_>, verb: &str, units: Units) -> fmt::Result {
     write!(out, "// {verb}")?;
-    registers::each(units).try_for_each(|unit| write!(out, " {}", Register::one(unit)))
+    registers::each(units & !registers::bits_of(registers::COUNTERS))
+        .try_for_each(|unit| write!(out, " {}", Register::one(unit)))
 }
 
 impl fmt::Display for Word {

@@ -7,6 +7,7 @@ int upto(int from, int to), by_fours(const int *p, unsigned n), find(const char 
 int once_at_least(const int *p, int from, int to), nested(const int *p, int rows, int columns), down(const int *p, int n);
 void shift(int *to, const int *from, int n), clip(short *p, short *end), product(int *c, const int *a, const int *b, int n);
 void scatter(char *p, int n);
+int after_a_call(unsigned a, unsigned b, int n);
 
 #ifdef CALLEE
 i64 dot(const short *a, const short *b, int n) {
@@ -53,6 +54,13 @@ int down(const int *p, int n) {
   return total;
 }
 
+// The division is a call, which overwrites the loop counters.
+int after_a_call(unsigned a, unsigned b, int n) {
+  unsigned total = 1;
+  for (int i = 0; i < n; i++) total = (total ^ i) * 3 + a / b;
+  return total;
+}
+
 // The two may overlap.
 void shift(int *to, const int *from, int n) {
   for (int i = 0; i < n; i++) to[i] = from[i] + 1;
@@ -89,6 +97,7 @@ void harness_main(void) {
     harness_report(once_at_least(data.words, 2, n));
     harness_report(nested(data.words, n, 5));
     harness_report(down(data.words, n));
+    harness_report(after_a_call(data.words[0], 77, n));
     shift(data.words + 1, data.words, n), shift(data.words + 40, data.words + 41, n);
     clip(data.halves + 160, data.halves + 160 + n);
     product(data.words + 100, data.words + 140, data.words + 180, n % 6);

@@ -209,6 +209,7 @@ impl<'a> Machine<'a> {
         let clashes = |&(_, other): &(Term, bool)| is_register && (other || is_certain);
         let before = self.pending(cell);
         let term = match self.writes.get(cell).is_some_and(clashes) {
+            true if cell.starts_with('p') => self.terms.apply("and", &[before, term]),
             true => self.terms.apply("written twice", &[before, term]),
             false => self.choose(condition, term, before),
         };
