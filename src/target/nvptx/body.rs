@@ -1,5 +1,6 @@
 //! Prints a function's registers, frame and blocks.
 
+mod by_value;
 mod call;
 mod registers;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use registers::{Registers, type_of};
+use rustc_hash::FxHashMap;
 
 use super::abi::{Interface, Shape};
 use super::names::{self, FRAME, LABEL_PREFIX};
@@ -16,7 +18,7 @@ use crate::error::Result;
 use crate::ir::{GlobalId, Type};
 use crate::isa::abi::Place;
 use crate::machine::{
-    self, Assembly, AssemblyPiece, Block, Callee, Inst, Kind, Reg, Value, render,
+    self, Assembly, AssemblyPiece, Block, Callee, Inst, Kind, Name, Reg, Value, render,
 };
 use crate::meaning::sign_extend;
 use crate::target::Job;
@@ -31,6 +33,8 @@ struct Printer<'a> {
     code: machine::Function,
     registers: RefCell<Registers>,
     symbols: BTreeMap<GlobalId, String>,
+    /// The registers that stand for the name of a `byval` parameter.
+    in_place: FxHashMap<Name, String>,
     prototype_count: u32,
     text: String,
 }
@@ -61,6 +65,7 @@ pub fn print(job: Job, interface: &Interface, mut code: machine::Function) -> Re
     let named = |id| Ok((id, names::symbol(job.module, id)?));
     let symbols = code.insts().flat_map(symbols_of).map(named);
     let symbols = symbols.collect::<Result<_>>()?;
+    let in_place = by_value::read_in_place(&code, interface);
     let blocks = std::mem::take(&mut code.blocks);
     let mut printer = Printer {
         job,
@@ -68,6 +73,7 @@ pub fn print(job: Job, interface: &Interface, mut code: machine::Function) -> Re
         code,
         registers: RefCell::default(),
         symbols,
+        in_place,
         prototype_count: 0,
         text: String::new(),
     };
@@ -130,6 +136,9 @@ impl Printer<'_> {
             if is_target[index] {
                 self.line(format!("{LABEL_PREFIX}{index}:"));
             }
+            if block.stays_rolled {
+                self.line(".pragma \"nounroll\"".into());
+            }
             for insts in block.insts.chunk_by(call::continues) {
                 let site = insts.iter().find_map(|inst| match &inst.kind {
                     Kind::Call(site) => Some(site),
@@ -190,6 +199,7 @@ impl Printer<'_> {
         for needed in traits.filter_map(|word| word.strip_prefix("ptx")?.parse().ok()) {
             version::require(self.job.target, needed);
         }
+        self.redirect_to_parameter(&mut inst);
         for operand in &mut inst.operands {
             let Value::Reg(reg) = &mut operand.value else {
                 continue;
@@ -234,6 +244,7 @@ impl Printer<'_> {
     fn read(&mut self, to: Reg, index: u32, offset: u32) {
         let param = &self.interface.params[index as usize];
         match param.shape {
+            _ if self.in_place.contains_key(&to.name) => {}
             Shape::ByValue { .. } if param.ty == Type::Ptr(space::PARAMETER) => {
                 self.line(format!("mov.u64 {}, {}", self.register(to), param.name));
             }
@@ -241,28 +252,6 @@ impl Printer<'_> {
             _ => self.load_parameter(to, &param.name, offset),
         }
     }
-
-    /// A `byval` parameter may be written to, and a `.param` may not.
-    fn copy_to_frame(&mut self, pointer: Reg, param: &str, size: u64, align: u64) {
-        let start = self.code.frame.reserve(size as u32, align as u32);
-        for (offset, width) in pieces(size, align) {
-            let piece = self.code.new_register(pointer.bank, width);
-            self.load_parameter(piece, param, offset);
-            let (to, piece) = (address(FRAME_BASE, start + offset), self.register(piece));
-            self.line(format!("st.local.b{width} {to}, {piece}"));
-        }
-        let pointer = self.register(pointer);
-        self.line(format!("cvta.local.u64 {pointer}, {FRAME}"));
-        self.line(format!("add.u64 {pointer}, {pointer}, {start}"));
-    }
-}
-
-/// The offset and the width of each access that copies an object.
-fn pieces(size: u64, align: u64) -> impl Iterator<Item = (u32, u32)> {
-    // The size is a multiple of the type's own alignment, and `align` may be larger.
-    let step = align.min(8).min(1 << size.trailing_zeros()) as u32;
-    let offsets = (0..size as u32).step_by(step as usize);
-    offsets.map(move |offset| (offset, 8 * step))
 }
 
 fn address(base: &str, offset: u32) -> String {

@@ -6,6 +6,7 @@ mod atomics;
 mod body;
 mod copies;
 mod header;
+mod loops;
 mod names;
 mod space;
 mod variables;
@@ -107,6 +108,11 @@ impl Backend for Emitter {
             register: None,
             width,
         })
+    }
+
+    fn shape(&self, job: Job, program: &mut Program) -> Result<()> {
+        loops::mark_rolled(job, program);
+        Ok(())
     }
 
     fn registers(&self, _: Job) -> Option<RegisterFile> {

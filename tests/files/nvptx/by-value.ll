@@ -27,3 +27,19 @@ define ptx_kernel void @promised_constant(ptr byval(%job) align 8 "nvvm.grid_con
   call void @inspect(ptr %job)
   ret void
 }
+
+; expect: ld.param.b32 %r1, [device_function_param_0+12]
+; reject: .local
+define i32 @device_function(ptr byval(%job) align 8 %job) {
+  %at = getelementptr %job, ptr %job, i32 0, i32 1, i32 1
+  %word = load i32, ptr %at
+  ret i32 %word
+}
+
+; Only a kernel may compute an address among its parameters.
+; expect: st.local.b64
+define i32 @indexes(ptr byval(%job) align 8 %job, i32 %index) {
+  %at = getelementptr %job, ptr %job, i32 0, i32 1, i32 %index
+  %word = load i32, ptr %at
+  ret i32 %word
+}

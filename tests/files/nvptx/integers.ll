@@ -31,3 +31,12 @@ define i32 @funnel(i32 %high, i32 %low, i32 %count) {
   %shifted = call i32 @llvm.fshl.i32(i32 %high, i32 %low, i32 %count)
   ret i32 %shifted
 }
+
+; expect: addc.u64
+; expect: subc.u64
+; reject: setp
+define i128 @carries(i128 %a, i128 %b, i128 %c) {
+  %sum = add i128 %a, %b
+  %difference = sub i128 %sum, %c
+  ret i128 %difference
+}

@@ -1,6 +1,7 @@
 //! Prints a call: a scope that declares its parameters, fills them, calls, and reads the result.
 
-use super::{Printer, address, pieces};
+use super::by_value::pieces;
+use super::{Printer, address};
 use crate::error::{Fault, Result};
 use crate::isa::abi::Place;
 use crate::machine::{CallSite, Callee, Inst, Kind, Reg, Value};
