@@ -114,7 +114,7 @@ fn proves_values_branches_and_memory() {
 
 #[test]
 fn tests_a_loop_and_says_so() {
-    for target in ["hexagonv75", "sm_90"] {
+    for target in TARGETS {
         let outcome = eopt(SUM, &format!("check --target {target} f.ll"));
         outcome.says(
             0,
@@ -170,6 +170,13 @@ fn admits_what_it_cannot_run() {
     let source = "define i32 @id() { %r = call i32 @llvm.nvvm.read.ptx.sreg.tid.x() ret i32 %r }";
     eopt(source, "check --target sm_90 f.ll").says(3, &["unchecked  id: ", "1 unchecked"]);
     eopt(source, "run --target sm_90 f.ll id").says(3, &["has no written meaning"]);
+    let source = "declare void @elsewhere()
+        define void @external() { call void @elsewhere() ret void }
+        define void @assembly() { call void asm sideeffect \"\", \"\"() ret void }";
+    for target in TARGETS {
+        let outcome = eopt(source, &format!("check --timeout 0 --target {target} f.ll"));
+        outcome.says(3, &["0 tested only, 2 unchecked"]);
+    }
 }
 
 #[test]
@@ -197,10 +204,10 @@ fn an_index_outside_a_stack_object_is_no_counterexample() {
 #[test]
 fn refuses_what_the_compiler_refuses() {
     eopt(
-        "define void @f(...) { ret void }",
+        "define void @f(x86_fp80 %x) { ret void }",
         "check --target sm_90 f.ll",
     )
-    .says(3, &["variadic"]);
+    .says(3, &["x86_fp80"]);
     eopt("define nonsense", "check --target sm_90 f.ll").says(1, &["f.ll:1:"]);
     eopt(CLAMP, "check f.ll").says(2, &["target"]);
 }
@@ -220,7 +227,7 @@ fn runs_machine_code() {
         }
     }
     let table = format!("@table = global [3 x i32] [i32 1, i32 20, i32 300]\n{SUM}");
-    for target in ["hexagonv75", "sm_90"] {
+    for target in TARGETS {
         assert_eq!(
             eopt(&table, &format!("run --target {target} f.ll sum @table 2")).output,
             "321\n"
@@ -237,4 +244,61 @@ fn a_target_runs_its_own_code() {
         eopt(source, "run --target hexagon f.ll next 127").output,
         "-128\n"
     );
+}
+
+#[test]
+fn runs_calls_atomics_and_wide_integers() {
+    let source = "@total = global i32 100
+        define i128 @factorial(i32 %n) {
+          %ends = icmp eq i32 %n, 0
+          br i1 %ends, label %one, label %more
+        one:
+          ret i128 1
+        more:
+          %less = sub i32 %n, 1
+          %rest = call i128 @factorial(i32 %less)
+          %wide = zext i32 %n to i128
+          %r = mul i128 %rest, %wide
+          ret i128 %r
+        }
+        define i32 @add(i32 %x) {
+          %old = atomicrmw add ptr @total, i32 %x seq_cst
+          fence seq_cst
+          %new = load atomic i32, ptr @total acquire, align 4
+          ret i32 %new
+        }";
+    for target in ["gfx1100", "sm_90"] {
+        let run = |call: &str| eopt(source, &format!("run --target {target} f.ll {call}"));
+        run("factorial 3|25").says(0, &["6|15511210043330985984000000\n"]);
+        run("add 5").says(0, &["105\n"]);
+    }
+}
+
+#[test]
+fn runs_the_lanes_of_a_wave() {
+    let source = "define i64 @odd_lanes(i32 %x, i32 inreg %bit) {
+          %masked = and i32 %x, %bit
+          %odd = icmp ne i32 %masked, 0
+          br i1 %odd, label %vote, label %end
+        vote:
+          %lanes = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+          br label %end
+        end:
+          %r = phi i64 [ %lanes, %vote ], [ 0, %0 ]
+          ret i64 %r
+        }";
+    for target in ["gfx942", "gfx1200"] {
+        let run = |values: &str| {
+            eopt(
+                source,
+                &format!("run --target {target} f.ll odd_lanes {values}"),
+            )
+        };
+        run("1|2|3|5 1").says(0, &["13|0|13|13\n"]);
+        run("1|2 1|2").says(2, &["argument 2 must be the same in every lane"]);
+        run("1|2|3 1|1").says(2, &["one for each of 3 lanes"]);
+        run(&format!("{}1 1", "1|".repeat(64))).says(2, &["a wave has only"]);
+        let outcome = eopt(source, &format!("check --timeout 0 --target {target} f.ll"));
+        outcome.says(0, &["tested     odd_lanes: 2000 inputs agree"]);
+    }
 }

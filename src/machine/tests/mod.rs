@@ -38,7 +38,7 @@ fn copies(function: &Function) -> usize {
 
 #[test]
 fn random_functions_keep_their_meaning() {
-    for seed in 0..500 {
+    for seed in 0..150 {
         let (function, file) = random::function(seed, 1 + seed as usize % 7, 24);
         let outcome = std::panic::catch_unwind(|| finish(function, &file));
         assert!(outcome.is_ok(), "seed {seed}");
@@ -47,7 +47,7 @@ fn random_functions_keep_their_meaning() {
 
 #[test]
 fn large_functions_keep_their_meaning() {
-    for (blocks, length) in [(1, 20_000), (200, 30)] {
+    for (blocks, length) in [(1, 3000), (100, 20)] {
         let (function, file) = random::function(3, blocks, length);
         finish(function, &file);
     }

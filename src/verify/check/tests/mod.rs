@@ -8,6 +8,7 @@ mod operations;
 mod properties;
 mod random;
 mod statements;
+mod waves;
 
 use super::routine::Routines;
 use super::subject::Subject;
