@@ -27,8 +27,7 @@ impl<D: Settle> Machine<'_, D> {
         inst: &Inst,
         active: &[u8],
     ) -> Result<(), Stop> {
-        if instruction.has("undefined") {
-            self.destroy_registers(&inst.defs, active);
+        if instruction.meaning.is_none() && self.run_unwritten(instruction, inst, active)? {
             return Ok(());
         }
         let meaning = self.meaning(instruction)?;
@@ -94,7 +93,7 @@ impl<D: Settle> Machine<'_, D> {
         value.transpose()
     }
 
-    fn arguments(
+    pub(super) fn arguments(
         &mut self,
         instruction: &Instruction,
         inst: &Inst,

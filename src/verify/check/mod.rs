@@ -24,6 +24,7 @@ mod team;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod unwritten;
 mod wave;
 
 use std::time::{Duration, Instant};

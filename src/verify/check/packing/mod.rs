@@ -104,11 +104,16 @@ impl Subject<'_> {
         let Some(in_order) = &self.in_order else {
             return Ok(());
         };
-        if self.job.target.family.name == "hexagon" {
-            let cause = "the final assembly differs from the allocated instructions, run in order";
-            return hexagon::compare(in_order, &self.assembly, &self.code)
-                .map_err(|difference| self.wrong(&[cause.into(), difference]));
-        }
+        let outcome = match self.wave_shape() {
+            Some(shape) => self.compare_lines(in_order, shape.size == 64),
+            None => hexagon::compare(in_order, &self.assembly, &self.code),
+        };
+        let cause = "the final assembly differs from the allocated instructions, run in order";
+        outcome.map_err(|difference| self.wrong(&[cause.into(), difference]))
+    }
+
+    /// The error is the first difference.
+    fn compare_lines(&self, in_order: &str, is_wide: bool) -> std::result::Result<(), String> {
         let mut terms = Terms::default();
         let [expected, found] = [in_order, &self.assembly].map(|text| {
             let mut flow = Flow {
@@ -121,10 +126,7 @@ impl Subject<'_> {
             let code: Vec<&str> = lines
                 .filter(|line| line.ends_with(':') || !line.starts_with('.'))
                 .collect();
-            match self.job.target.family.name {
-                "amdgpu" => amdgpu::read(&mut flow, &code, &self.signature),
-                other => unreachable!("{other} has no passes that regroup lines"),
-            }
+            amdgpu::read_wave(&mut flow, &code, &self.signature, is_wide);
             flow.exit("the end", Vec::new());
             flow.exits
         });
@@ -137,9 +139,6 @@ impl Subject<'_> {
             let cell = cells.find(|&cell| expected.cells.get(cell) != found.cells.get(cell))?;
             Some(format!("at `{place}`, {cell} holds another value"))
         });
-        difference.map_or(Ok(()), |difference| {
-            let cause = "the final assembly differs from the allocated instructions, run in order";
-            Err(self.wrong(&[cause.into(), difference]))
-        })
+        difference.map_or(Ok(()), Err)
     }
 }

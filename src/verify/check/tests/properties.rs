@@ -5,12 +5,17 @@ use std::panic::catch_unwind;
 
 use super::random::Abilities;
 use super::{function, with_subject};
-use crate::Level;
 use crate::egraph::Strategy;
-use crate::pipeline::Search;
+use crate::error::Fault;
+use crate::machine::{Function, allocate, schedule};
+use crate::pipeline::{self, Search};
+use crate::verify::check::Subject;
+use crate::{Level, Stage};
 
 const FUNCTIONS: u64 = 60;
 const SAMPLES: usize = 12;
+/// For each bank, besides half as many that calls keep.
+const FEW_REGISTERS: [usize; 3] = [4, 8, 16];
 
 /// `EOPT_SEEDS=100..200` tries other functions.
 fn seeds() -> Range<u64> {
@@ -36,13 +41,45 @@ fn searches(seed: u64) -> [Search; 4] {
     ]
 }
 
-/// How many samples agreed, or a report.
+/// The function's code, with as few registers as will do.
+fn crowded(subject: &Subject, search: Search) -> Option<Function> {
+    let (job, file) = (subject.job, subject.file.as_ref()?);
+    let program = pipeline::prepared(job, &subject.signature).ok()?;
+    let selected = pipeline::machine_code(job, &program, search, Stage::Selected).ok()?;
+    let clobbered = &file.runtime_calls.as_ref()?.clobbered;
+    FEW_REGISTERS.into_iter().find_map(|count| {
+        let (mut file, mut code) = (file.clone(), selected.clone());
+        for layout in &mut file.banks {
+            let units = layout.order.iter().copied();
+            let (lost, kept): (Vec<u16>, Vec<u16>) = units.partition(|at| clobbered.contains(at));
+            let kept = kept.into_iter().take(count / 2);
+            layout.order = lost.into_iter().take(count).chain(kept).collect();
+        }
+        schedule(&mut code, &file);
+        allocate(&mut code, &file).ok().map(|()| code)
+    })
+}
+
+/// How many samples agreed, or a report. One search is also tried with spills.
 fn trial(source: &str, target: &str, search: Search) -> Result<usize, String> {
+    let test = |subject: &Subject| {
+        let verdict = subject.test(SAMPLES)?;
+        verdict.map_err(|mismatch| subject.report(&mismatch))
+    };
     let agreed = catch_unwind(|| {
-        with_subject(source, target, search, |subject| {
-            let agreed = subject.test(SAMPLES)?;
-            let agreed = agreed.map_err(|mismatch| subject.report(&mismatch))?;
-            subject.check_packing().map(|()| agreed)
+        with_subject(source, target, search, |mut subject| {
+            let agreed = test(&subject)?;
+            subject.check_packing()?;
+            if search.budget.is_none()
+                && let Some(code) = crowded(&subject, search)
+            {
+                subject.code = code;
+                test(&subject).map_err(|mut fault: Fault| {
+                    fault.message += ", with few registers";
+                    fault
+                })?;
+            }
+            Ok(agreed)
         })
     });
     let agreed = agreed.map_err(|_| "a panic".to_owned())?;
@@ -78,7 +115,6 @@ fn agree(family: u64, targets: &[&str], abilities: Abilities) {
 
 const THREADS: Abilities = Abilities {
     waves: false,
-    atomics: true,
     stack_space: 0,
 };
 
@@ -98,7 +134,6 @@ fn amdgpu() {
         &targets,
         Abilities {
             waves: true,
-            atomics: true,
             stack_space: 5,
         },
     );

@@ -12,8 +12,6 @@ use crate::verify::inputs::{self, below};
 pub struct Abilities {
     /// Kernels, and operations across lanes.
     pub waves: bool,
-    /// Its atomic instructions have written meanings.
-    pub atomics: bool,
     pub stack_space: u32,
 }
 

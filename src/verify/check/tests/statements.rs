@@ -18,7 +18,7 @@ impl Writer {
                 9..=11 if depth == 0 => self.graph(depth),
                 12 if depth > 0 && !self.crosses_lanes => self.early_return(),
                 13..=15 if !self.callees.is_empty() => self.call_function(),
-                16 if self.abilities.atomics => self.atomic(),
+                16 => self.atomic(),
                 17..=24 if depth == 0 && self.crosses_lanes => self.across_lanes(),
                 _ => self.operation(),
             }

@@ -121,7 +121,7 @@ fn a_ballot_of_lanes_that_are_not_there() {
 /// Only the lanes together show what reaches memory.
 #[test]
 fn an_atomic_that_only_one_lane_adds() {
-    let source = "define void @f(ptr addrspace(1) inreg %p, i32 %x) {
+    let source = "define void @f(ptr addrspace(1) inreg %p, i32 inreg %x) {
         %old = atomicrmw add ptr addrspace(1) %p, i32 %x monotonic
         ret void
     }";
@@ -129,14 +129,9 @@ fn an_atomic_that_only_one_lane_adds() {
     let to = "%old = load i32, ptr addrspace(1) %p
         %new = add i32 %old, %x
         store i32 %new, ptr addrspace(1) %p";
-    let plain = Search::at(Level::O0);
-    let code = compiled(&source.replace(from, to), "gfx1100", |other| other.code);
-    let verdicts = with_subject(source, "gfx1100", plain, |mut subject| {
-        let before = subject.test(SAMPLES).unwrap().ok();
-        subject.code = code;
-        (before, subject.test(SAMPLES).unwrap().ok())
-    });
-    assert_eq!(verdicts.unwrap(), (Some(SAMPLES), None));
+    for target in WAVES {
+        confuse(source, target, from, to);
+    }
 }
 
 #[test]
