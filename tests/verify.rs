@@ -108,6 +108,11 @@ fn sound_rules_are_proved() {
          (rule rare-guard (eq ?x 0) = false (if (eq (mul ?x 0x9e3779b1) 0x12345678)))
          (rule by-cases (udiv ?x ?d) = (lshr ?x (cttz ?d)) (if (power-of-two ?d)))
          (rule signs (fneg.f64 (fmul.f64 ?a ?b)) = (fmul.f64 ?b (fneg.f64 ?a)))
+         (rule spread (mul ?a (add ?b ?c)) = (add (mul ?a ?b) (mul ?a ?c)))
+         (rule keeps-order
+           (minimum.f64 (sitofp.f64.i64 ?a) (sitofp.f64.i64 ?b)) = (sitofp.f64.i64 (smin.i64 ?a ?b)))
+         (rule rounds-once
+           (fptrunc.f16.f32 (fmul.f32 (fpext.f32.f16 ?a) (fpext.f32.f16 ?b))) = (fmul.f16 ?a ?b) (when quiets))
          (rule free-count (add (shl ?x ?n) ?y) => (add ?y (shl ?x (and ?n 31))))",
     );
     let outcome = eopt("verify --timeout 600 --require 100 my.rules", &rules);
@@ -118,7 +123,31 @@ fn sound_rules_are_proved() {
         outcome.output,
         outcome.errors
     );
-    assert!(outcome.output.starts_with("5 instances: 5 proved"));
+    assert!(outcome.output.starts_with("8 instances: 8 proved"));
+}
+
+#[test]
+fn rules_that_are_nearly_right_are_not_proved() {
+    let rules = at_i32(
+        "(rule rounds-twice
+           (fma.f16 ?a ?b ?c) => (fptrunc.f16.f32 (fma.f32 (fpext.f32.f16 ?a) (fpext.f32.f16 ?b) (fpext.f32.f16 ?c)))
+           (when quiets))
+         (rule inexact-constant
+           (fptrunc.f16.f32 (fadd.f32 (fpext.f32.f16 ?x) ?c)) => (fadd.f16 ?x (fptrunc.f16.f32 ?c))
+           (when quiets))
+         (rule reciprocal-too-coarse
+           (udiv ?x ?d) => (umulh ?x (add (udiv -1 ?d) 1)) (if (ult 1 ?d) (ult ?d 64) (ult ?x 0x10000000)))
+         (rule one-magnitude
+           (lshr (udiv ?x ?d) (ctlz (or ?d 1))) => (lshr (udiv ?x ?d) (ctlz (or (add ?d 1) 1)))
+           (if (ult 0x12345678 ?d) (ult ?d 0x7fffffff)))",
+    );
+    let outcome = eopt("verify --timeout 2 my.rules", &rules);
+    assert!(
+        outcome.output.contains("4 instances: 0 proved"),
+        "{}{}",
+        outcome.output,
+        outcome.errors
+    );
 }
 
 #[test]

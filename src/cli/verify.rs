@@ -21,8 +21,8 @@ pub struct Arguments {
     /// Only the instances whose names contain this, or whose files' names end in it
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
-    /// How long the solver may work on one instance under one mode
-    #[arg(long, value_name = "SECONDS", default_value = "4", value_parser = seconds)]
+    /// How much cpu time the solver may spend on one instance under one mode
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     timeout: Duration,
     /// Fail if a smaller share of the instances is proved
     #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = clap::value_parser!(u8).range(..=100))]

@@ -58,11 +58,11 @@ impl Claim {
             .flat_map(computed)
             .flatten()
             .collect();
-        let has = |format| formats.contains(&format);
+        let is_other = |&format: &Format| format != Format::F32 && format.bits() > 8;
         let mode = Mode {
             quiets: mode.quiets && !formats.is_empty(),
-            flush_f32: mode.flush_f32 && has(Format::F32),
-            flush_f16_f64: mode.flush_f16_f64 && (has(Format::F16) || has(Format::F64)),
+            flush_f32: mode.flush_f32 && formats.contains(&Format::F32),
+            flush_f16_f64: mode.flush_f16_f64 && formats.iter().any(is_other),
         };
         Self {
             mode,

@@ -58,7 +58,7 @@ impl Lanes {
             nodes.push(match *node {
                 Node::Const { .. } if is_class_mask(index) => node.clone(),
                 _ if is_class_mask(index) => return None,
-                Node::Input(_) => node.clone(),
+                Node::Input(_) | Node::Const { width: 1, .. } => node.clone(),
                 Node::Const { width, bits } => self.constant(width, bits)?,
                 Node::Apply(operator, ref args) => {
                     let shares_a_mask = |(at, &arg): (usize, &usize)| {

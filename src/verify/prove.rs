@@ -1,7 +1,7 @@
 //! Proves or refutes claims, each once however many instances share it.
 
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
@@ -27,6 +27,8 @@ pub enum Proof {
 
 pub struct Prover {
     timeout: Duration,
+    /// Never at work itself, but the partner of each solver that is.
+    spare: Mutex<Solver>,
     idle: Mutex<Vec<Solver>>,
     proofs: Mutex<FxHashMap<Claim, Arc<OnceLock<Proof>>>>,
 }
@@ -34,9 +36,11 @@ pub struct Prover {
 impl Prover {
     /// `timeout` is the solver's for one claim.
     pub fn new(timeout: Duration) -> Result<Self> {
+        let solver = Solver::start()?;
         Ok(Self {
             timeout,
-            idle: Mutex::new(vec![Solver::start()?]),
+            spare: Mutex::new(solver.partner()),
+            idle: Mutex::new(vec![solver]),
             proofs: Mutex::default(),
         })
     }
@@ -51,8 +55,7 @@ impl Prover {
     /// Whether the solver shows that no input meets the guards.
     pub fn is_vacuous(&self, claim: &Claim) -> bool {
         let (mut formula, _, guards) = pose(claim);
-        let answer =
-            self.with_solver(|solver, deadline| solver.solve(&mut formula, guards, deadline));
+        let answer = self.with_solver(|solver| solver.solve(&mut formula, guards));
         matches!(answer, Answer::Impossible)
     }
 
@@ -68,18 +71,18 @@ impl Prover {
         if let Some(proof) = self.by_cases(claim) {
             return proof;
         }
-        match self.with_solver(|solver, deadline| solve(claim, solver, deadline)) {
+        match self.with_solver(|solver| solve(claim, solver)) {
             Proof::TimedOut if bits <= BEARABLE_BITS && claim.holds_by_exhaustion() => Proof::Found,
             proof => proof,
         }
     }
 
     fn by_cases(&self, claim: &Claim) -> Option<Proof> {
-        self.with_solver(|solver, deadline| {
+        self.with_solver(|solver| {
             let mut guesses = splits(claim).into_iter();
-            let split = guesses.find(|split| is_complete(claim, split, solver, deadline))?;
+            let split = guesses.find(|split| is_complete(claim, split, solver))?;
             for &bits in &split.values {
-                match solve(&case(claim, split.input, bits), solver, deadline) {
+                match solve(&case(claim, split.input, bits), solver) {
                     Proof::Found => {}
                     Proof::Refuted(mut found) => {
                         found.inputs[split.input] = bits;
@@ -92,10 +95,17 @@ impl Prover {
         })
     }
 
-    pub fn with_solver<T>(&self, work: impl FnOnce(&mut Solver, Instant) -> T) -> T {
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub fn with_solver<T>(&self, work: impl FnOnce(&mut Solver) -> T) -> T {
         let idle = || self.idle.lock().expect("no thread panics here");
-        let mut solver = idle().pop().unwrap_or_default();
-        let outcome = work(&mut solver, Instant::now() + self.timeout);
+        let mut solver = idle()
+            .pop()
+            .unwrap_or_else(|| self.spare.lock().expect("no thread panics here").partner());
+        solver.allow(self.timeout);
+        let outcome = work(&mut solver);
         idle().push(solver);
         outcome
     }
@@ -115,32 +125,46 @@ fn pose(claim: &Claim) -> (Formula, Vec<Value>, Value) {
 }
 
 /// Whether the guards leave the input no value outside the split.
-fn is_complete(claim: &Claim, split: &Split, solver: &mut Solver, deadline: Instant) -> bool {
-    let (mut formula, inputs, mut escapes) = pose(claim);
+fn is_complete(claim: &Claim, split: &Split, solver: &mut Solver) -> bool {
+    let (mut formula, inputs, mut escapes) = pose(&Claim {
+        guards: split.guards.clone(),
+        ..claim.clone()
+    });
     for &bits in &split.values {
         let is_listed = formula.with(BitOp::Eq, inputs[split.input], bits);
         let is_other = formula.not(is_listed);
         escapes = formula.and(escapes, is_other);
     }
-    matches!(
-        solver.solve(&mut formula, escapes, deadline),
-        Answer::Impossible
-    )
+    solver.plainly_rules_out(&mut formula, escapes)
 }
 
-fn solve(claim: &Claim, solver: &mut Solver, deadline: Instant) -> Proof {
-    let attempts = claim.directions().iter();
-    let mut proofs = attempts.map(|&direction| solve_one_way(claim, direction, solver, deadline));
+fn solve(claim: &Claim, solver: &mut Solver) -> Proof {
+    // If the left side has one result and allows the right side's, then that is the right side's one result.
+    let attempts = match claim.is_equality && left_may_choose(claim, solver) {
+        true => claim.directions().iter(),
+        false => [Direction::Forward].iter(),
+    };
+    let mut proofs = attempts.map(|&direction| solve_one_way(claim, direction, solver));
     let failure = proofs.find(|proof| !matches!(proof, Proof::Found));
     failure.unwrap_or(Proof::Found)
 }
 
-fn solve_one_way(
-    claim: &Claim,
-    direction: Direction,
-    solver: &mut Solver,
-    deadline: Instant,
-) -> Proof {
+fn left_may_choose(claim: &Claim, solver: &mut Solver) -> bool {
+    let (mut formula, inputs, guards) = pose(claim);
+    formula.take_choices();
+    claim.left.evaluate(&mut formula, claim.mode, &inputs);
+    let mut chooses = formula.constant(1, 0);
+    for choice in formula.take_choices() {
+        let Some(test) = choice.test else {
+            return true;
+        };
+        chooses = formula.or(chooses, test);
+    }
+    let goal = formula.and(guards, chooses);
+    !solver.plainly_rules_out(&mut formula, goal)
+}
+
+fn solve_one_way(claim: &Claim, direction: Direction, solver: &mut Solver) -> Proof {
     let (mut formula, inputs, assumption) = pose(claim);
     let (giver, allower) = claim.sides(direction);
     let parts = giver.trace(&mut formula, claim.mode, &inputs);
@@ -150,7 +174,7 @@ fn solve_one_way(
         hints: &[&parts[..], &inputs].concat(),
         allowed: &|formula| allower.evaluate(formula, claim.mode, &inputs),
     };
-    let model = match inclusion.refute(&mut formula, solver, deadline) {
+    let model = match inclusion.counterexample(&mut formula, solver) {
         Answer::Impossible => return Proof::Found,
         Answer::Unknown => return Proof::TimedOut,
         Answer::Found(model) => model,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::claim::{Catalog, Instance};
 use super::facts;
 use super::prove::{Proof, Prover};
-use super::trial::{Trial, try_claim};
+use super::trial::{Trial, try_briefly, try_claim};
 use crate::error::{Error, Fault};
 use crate::isa::{Library, Origin};
 use crate::options::RuleFile;
@@ -38,7 +38,7 @@ impl Default for VerifyOptions {
             rules: Vec::new(),
             target: None,
             filter: String::new(),
-            timeout: Duration::from_secs(4),
+            timeout: Duration::from_secs(10),
         }
     }
 }
@@ -191,7 +191,7 @@ impl Judge<'_> {
         };
         let mut is_met = false;
         for (&index, claim) in instance.claims.iter().zip(claims()) {
-            match self.trials[index].get_or_init(|| try_claim(claim)) {
+            match self.trials[index].get_or_init(|| try_briefly(claim)) {
                 Trial::Failed(found) => return Err(found.fault(instance, claim)),
                 Trial::Passed => is_met = true,
                 Trial::GuardsUnmet => {}
@@ -200,13 +200,20 @@ impl Judge<'_> {
         if !is_met && claims().all(|claim| self.prover.is_vacuous(claim)) {
             return Err(instance.fault("has guards that nothing meets"));
         }
+        let mut proofs = claims().map(|claim| (claim, self.prover.prove(claim)));
+        let Some((unproved, proof)) = proofs.find(|(_, proof)| !matches!(proof, Proof::Found))
+        else {
+            return Ok(Verdict::Proved);
+        };
+        // A trial's counterexample is the plainer one.
         for claim in claims() {
-            match self.prover.prove(claim) {
-                Proof::Found => {}
-                Proof::Refuted(found) => return Err(found.fault(instance, claim)),
-                Proof::TimedOut => return Ok(Verdict::Tested),
+            if let Trial::Failed(found) = try_claim(claim) {
+                return Err(found.fault(instance, claim));
             }
         }
-        Ok(Verdict::Proved)
+        match proof {
+            Proof::Refuted(found) => Err(found.fault(instance, unproved)),
+            _ => Ok(Verdict::Tested),
+        }
     }
 }

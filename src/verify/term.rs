@@ -32,7 +32,8 @@ pub struct Term {
 }
 
 impl Term {
-    /// Each `_` becomes a further variable. `None` if a part has no meaning that follows from bits.
+    /// Each `_` becomes a further variable. `None` if a part has no meaning that follows from bits,
+    /// or is a tuple of registers.
     pub fn new(
         expr: &Expr,
         ty: Ty,
@@ -195,6 +196,9 @@ struct Builder<'a> {
 impl Builder<'_> {
     /// Inside an instruction's meaning, `operands` are the nodes that its variables stand for.
     fn add(&mut self, expr: &Expr, ty: Ty, operands: Option<&[usize]>) -> Option<usize> {
+        if ty.bits() > 64 {
+            return None;
+        }
         let node = match (expr, operands) {
             (Expr::Var(index), Some(operands)) => return Some(operands[*index]),
             (Expr::Var(index), None) => Node::Input(*index),

@@ -15,6 +15,7 @@ use super::term::Term;
 use crate::meaning::{Choices, Concrete};
 
 const SEED: u64 = 1;
+const FEW_CASES: u64 = 16;
 const REPAIRS: usize = 40;
 const MOST_RESULTS_TRIED: usize = 6;
 const MOST_PATHS: usize = 128;
@@ -26,18 +27,27 @@ pub enum Trial {
 }
 
 pub fn try_claim(claim: &Arc<Claim>) -> Trial {
-    match one_lane(claim).map(|lane| try_whole(&Arc::new(lane))) {
-        Some(Trial::Passed) => Trial::Passed,
-        _ => try_whole(claim),
-    }
-}
-
-fn try_whole(claim: &Arc<Claim>) -> Trial {
     let cases = match claim.inputs.len() {
         0 | 1 => 150,
         2 => 400,
         _ => 1000,
     };
+    try_cases(claim, cases)
+}
+
+/// Enough to catch a plain mistake, before a proof settles the rest.
+pub fn try_briefly(claim: &Arc<Claim>) -> Trial {
+    try_cases(claim, FEW_CASES)
+}
+
+fn try_cases(claim: &Arc<Claim>, cases: u64) -> Trial {
+    match one_lane(claim).map(|lane| try_whole(&Arc::new(lane), cases)) {
+        Some(Trial::Passed) => Trial::Passed,
+        _ => try_whole(claim, cases),
+    }
+}
+
+fn try_whole(claim: &Arc<Claim>, cases: u64) -> Trial {
     let found = Rc::default();
     let property = Property {
         claim: claim.clone(),

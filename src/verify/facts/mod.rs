@@ -3,9 +3,7 @@
 //! The compiler reads operands as floats, applies a transfer function, tidies the result and meets it
 //! with what it knew. Each [`Step`] is proved on its own, by running its code on solver terms.
 
-mod order;
 mod proof;
-mod term;
 mod trial;
 
 use std::fmt;
@@ -125,7 +123,7 @@ impl Step {
         }
         for modes in groups {
             let outcome =
-                prover.with_solver(|solver, deadline| proof::prove(self, &modes, solver, deadline));
+                prover.with_solver(|solver| proof::prove(self, &modes, solver, prover.timeout()));
             match outcome {
                 Ok(true) => {}
                 Ok(false) => return Ok(Verdict::Tested),

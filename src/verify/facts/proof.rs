@@ -1,14 +1,13 @@
 //! Puts one step of the facts to the solver: for any facts, and any values that meet them.
 
 use std::cell::RefCell;
-use std::time::Instant;
+use std::time::Duration;
 
-use super::order::{in_bounds, in_order};
-use super::term::Term;
 use super::{Step, multiplies};
 use crate::facts::{CLASS_COUNT, Floats, Ints, Known, Range, Word, transfer_known};
 use crate::meaning::{Format, Mode, Op, Operator, Ty, class};
-use crate::verify::smt::{Answer, Call, Formula, Solver, Value};
+use crate::verify::smt::order::{in_bounds, in_order};
+use crate::verify::smt::{Answer, Call, Formula, Solver, Term, Value};
 
 /// Whether a proof was found in time. An error holds the operands and the result at fault.
 pub type Outcome = Result<bool, Vec<u64>>;
@@ -25,7 +24,7 @@ struct Statement<'a> {
     is_arithmetic: bool,
 }
 
-pub fn prove(step: Step, modes: &[Mode], solver: &mut Solver, deadline: Instant) -> Outcome {
+pub fn prove(step: Step, modes: &[Mode], solver: &mut Solver, time: Duration) -> Outcome {
     let formula = &RefCell::new(Formula::default());
     let statement = match step {
         Step::Transfer(operator) => state_transfer(formula, modes, operator, operator, None),
@@ -34,28 +33,22 @@ pub fn prove(step: Step, modes: &[Mode], solver: &mut Solver, deadline: Instant)
         }
         Step::Tidy(ty) | Step::Read(ty) | Step::Meet(ty) => state_upkeep(formula, step, ty),
     };
-    statement.prove(formula, solver, deadline)
+    statement.prove(formula, solver, time)
 }
 
 impl<'a> Statement<'a> {
-    fn prove(
-        &self,
-        formula: &'a RefCell<Formula>,
-        solver: &mut Solver,
-        deadline: Instant,
-    ) -> Outcome {
-        // Each question gets its own time, so that a failed attempt leaves some for the next.
-        let time = deadline.saturating_duration_since(Instant::now());
+    fn prove(&self, formula: &'a RefCell<Formula>, solver: &mut Solver, time: Duration) -> Outcome {
         for (view, &conclusion) in self.conclusions.iter().enumerate() {
             let goal = self.denial(formula, conclusion);
             let formula = &mut *formula.borrow_mut();
+            solver.allow(time);
             if self.is_arithmetic
                 && RANGE_VIEWS.contains(&view)
-                && solver.rules_out_as_integers(formula, goal, Instant::now() + time / 2)
+                && solver.rules_out_as_integers(formula, goal)
             {
                 continue;
             }
-            match solver.solve(formula, goal, Instant::now() + time) {
+            match solver.solve(formula, goal) {
                 Answer::Impossible => {}
                 Answer::Unknown => return Ok(false),
                 Answer::Found(model) => {
@@ -108,24 +101,11 @@ fn views<'a>(known: Known<Term<'a>>, value: Term<'a>) -> [Term<'a>; VIEWS] {
 
 /// What holds of the float operations in `goal`. Those on `values` are ordered against those on the ends of ranges.
 fn axioms<'a>(formula: &'a RefCell<Formula>, goal: Term<'a>, values: &[Term]) -> Vec<Term<'a>> {
-    let term = |value| Term::new(formula, value);
-    let calls = formula.borrow().calls(goal.value);
-    let lift = |Call {
-                    op,
-                    format,
-                    args,
-                    result,
-                }| Call {
-        op,
-        format,
-        args: args.into_iter().map(term).collect(),
-        result: term(result),
-    };
     let is_on_values = |call: &Call<Term>| {
         let read = formula.borrow().variables(call.result.value);
         values.iter().any(|term| read.contains(&term.value))
     };
-    let (actual, ends): (Vec<_>, Vec<_>) = calls.into_iter().map(lift).partition(is_on_values);
+    let (actual, ends): (Vec<_>, Vec<_>) = goal.calls().into_iter().partition(is_on_values);
     let mut axioms: Vec<Term> = actual.iter().chain(&ends).filter_map(in_bounds).collect();
     for call in &actual {
         for end in &ends {
@@ -254,8 +234,6 @@ fn state_transfer<'a>(
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
@@ -274,11 +252,7 @@ mod tests {
                     [op, right].map(|op| Operator::new(op, Ty::parse(ty).unwrap()));
                 let statement =
                     state_transfer(formula, &[Mode::default()], operator, meaning, None);
-                statement.prove(
-                    formula,
-                    &mut solver,
-                    Instant::now() + Duration::from_secs(300),
-                )
+                statement.prove(formula, &mut solver, Duration::from_secs(300))
             };
             assert_eq!(facts_of(right), Ok(true), "{right:?}");
             assert!(facts_of(wrong).is_err(), "{wrong:?}");

@@ -2,7 +2,7 @@
 //!
 //! Most rules only move arithmetic about, and need no more than its NaNs, signs and symmetries.
 
-use crate::meaning::{BitOp, Domain, FloatOp, Format};
+use crate::meaning::{BitOp, Domain, FloatOp, Format, Rounding};
 
 /// One application of a float operation.
 #[derive(Clone)]
@@ -104,7 +104,13 @@ impl<D: Domain> Facts<'_, D> {
         }
         let (result, yes) = (self.parts(call.format, call.result), self.d.constant(1, 1));
         let number = self.d.not(result.nan);
+        let normal = self
+            .d
+            .at_least(result.magnitude, call.format.least_normal());
         if let FloatOp::FromInt { .. } = call.op {
+            let small = self.d.not(normal);
+            let zero = self.d.like(result.bits, 0);
+            self.state(&[small], result.bits, zero);
             return self.state(&[], number, yes);
         }
         let [a, b, c] = self.operands(call);
@@ -222,6 +228,9 @@ impl<D: Domain> Facts<'_, D> {
             FloatOp::Fma => {
                 let same_addend = self.equal(c.bits, z.bits);
                 self.state(&[number, alike, same_signs, same_addend], r.bits, s.bits);
+            }
+            FloatOp::FromFloat(_, Rounding::NearestEven) => {
+                self.state(&[number, alike], r.magnitude, s.magnitude);
             }
             _ => {
                 let same = self.same_pair([a.bits, b.bits], [x.bits, y.bits], false);

@@ -3,9 +3,18 @@
 use crate::meaning::{BitOp, Domain, FloatOp, Format, Rounding, mask};
 
 /// Wide enough for any exponent, with a sign.
-const EXPONENT_BITS: u32 = 13;
+pub const EXPONENT_BITS: u32 = 13;
 
 pub fn has_circuit(op: FloatOp) -> bool {
+    is_conversion(op)
+        || matches!(
+            op,
+            FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Fma
+        )
+}
+
+/// Whether it is a conversion that has a circuit.
+pub fn is_conversion(op: FloatOp) -> bool {
     use FloatOp::*;
     matches!(
         op,
@@ -14,21 +23,22 @@ pub fn has_circuit(op: FloatOp) -> bool {
 }
 
 /// The result of an operation that [`has_circuit`].
-pub fn circuit<D: Domain>(d: &mut D, op: FloatOp, format: Format, a: D::Value) -> D::Value {
+pub fn circuit<D: Domain>(d: &mut D, op: FloatOp, format: Format, args: &[D::Value]) -> D::Value {
+    let a = args[0];
     match op {
         FloatOp::ToIntegral(rounding) => to_integral(d, format, rounding, a),
         FloatOp::ToInt { width, .. } => to_integer(d, format, width, a),
         FloatOp::FromInt { signed } => from_integer(d, format, signed, a),
         FloatOp::FromFloat(from, _) => from_float(d, format, from, a),
-        _ => unreachable!("this operation has no circuit here"),
+        _ => super::arithmetic::circuit(d, op, format, args),
     }
 }
 
 fn bias(format: Format) -> u64 {
-    format.infinity() >> (format.fraction_bits() + 1)
+    format.bias() as u64
 }
 
-fn resize<D: Domain>(d: &mut D, a: D::Value, width: u32) -> D::Value {
+pub fn resize<D: Domain>(d: &mut D, a: D::Value, width: u32) -> D::Value {
     match d.width(a) < width {
         true => d.extend(a, width, false),
         false => d.extract(a, 0, width),
@@ -41,18 +51,19 @@ fn negate_if<D: Domain>(d: &mut D, test: D::Value, a: D::Value) -> D::Value {
     d.select(test, negated, a)
 }
 
-fn signed_like<D: Domain>(d: &mut D, negative: D::Value, magnitude: D::Value) -> D::Value {
+pub fn signed_like<D: Domain>(d: &mut D, negative: D::Value, magnitude: D::Value) -> D::Value {
     let rest = d.extract(magnitude, 0, d.width(magnitude) - 1);
     d.concat(negative, rest)
 }
 
 /// A magnitude: its digits, and the power of two that the top one is worth.
-struct Number<V> {
-    digits: V,
-    exponent: V,
+#[derive(Clone, Copy)]
+pub struct Number<V> {
+    pub digits: V,
+    pub exponent: V,
 }
 
-fn unpack<D: Domain>(d: &mut D, format: Format, a: D::Value) -> Number<D::Value> {
+pub fn unpack<D: Domain>(d: &mut D, format: Format, a: D::Value) -> Number<D::Value> {
     let fraction_bits = format.fraction_bits();
     let field = d.extract(a, fraction_bits, format.bits() - 1 - fraction_bits);
     let field = resize(d, field, EXPONENT_BITS);
@@ -68,9 +79,9 @@ fn unpack<D: Domain>(d: &mut D, format: Format, a: D::Value) -> Number<D::Value>
 }
 
 /// Shifts until the top digit is set, if any is.
-fn normalize<D: Domain>(d: &mut D, mut number: Number<D::Value>) -> Number<D::Value> {
+pub fn normalize<D: Domain>(d: &mut D, mut number: Number<D::Value>) -> Number<D::Value> {
     let width = d.width(number.digits);
-    for step in [32, 16, 8, 4, 2, 1]
+    for step in [64, 32, 16, 8, 4, 2, 1]
         .into_iter()
         .filter(|&step| step < width)
     {
@@ -85,7 +96,7 @@ fn normalize<D: Domain>(d: &mut D, mut number: Number<D::Value>) -> Number<D::Va
 }
 
 /// Rounds to nearest. The top digit is set, unless the result is below the normal range.
-fn pack<D: Domain>(
+pub fn pack<D: Domain>(
     d: &mut D,
     format: Format,
     number: Number<D::Value>,
@@ -141,10 +152,10 @@ fn from_float<D: Domain>(d: &mut D, to: Format, from: Format, a: D::Value) -> D:
         return a;
     }
     let mut number = unpack(d, from, a);
-    if to > from {
+    if bias(to) > bias(from) {
         number = normalize(d, number);
     }
-    let mut result = pack(d, to, number, to < from);
+    let mut result = pack(d, to, number, bias(to) < bias(from));
     let magnitude = d.with(BitOp::And, a, !from.sign());
     for (least, bits) in [
         (from.infinity(), to.infinity()),

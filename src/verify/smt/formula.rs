@@ -33,7 +33,7 @@ pub struct Node {
 
 impl Node {
     /// The same operation in another domain. Leaves are the caller's.
-    fn apply<D: Domain>(&self, d: &mut D, args: &[D::Value]) -> D::Value {
+    pub fn apply<D: Domain>(&self, d: &mut D, args: &[D::Value]) -> D::Value {
         match self.kind {
             Kind::Variable | Kind::Const(_) => unreachable!("a leaf is no operation"),
             Kind::Bits(op) => d.bits(op, args[0], args[1]),
@@ -51,6 +51,8 @@ pub struct Choice {
     pub variable: Value,
     /// For a choice between two values: its result, the first, and the one that a set bit picks.
     pub between: Option<[Value; 3]>,
+    /// For a choice of any bits: the test under which it is made.
+    pub test: Option<Value>,
 }
 
 /// Bits for variables. Those left out are zero.
@@ -79,8 +81,33 @@ impl Formula {
         })
     }
 
+    pub(super) fn word(&mut self, word: Word) -> Value {
+        self.add(Kind::Const(word), word.width(), &[])
+    }
+
+    /// A product by a constant as one or two shifts, if it is that near a power of two.
+    fn product_by_shifts(&mut self, a: Value, factor: Word) -> Option<Value> {
+        let (width, zero) = (factor.width(), self.like(a, 0));
+        let factor = factor.wide_bits();
+        let negated = factor.wrapping_neg() & u128::MAX >> (128 - width);
+        let mut shifted = |power: u128| {
+            let count = power.is_power_of_two().then(|| power.ilog2())?;
+            Some(self.with(BitOp::Shl, a, count.into()))
+        };
+        let (op, left, right) = if let Some(product) = shifted(factor) {
+            return Some(product);
+        } else if let Some(opposite) = shifted(negated) {
+            (BitOp::Sub, zero, opposite)
+        } else if let Some(less) = shifted(factor - 1) {
+            (BitOp::Add, less, a)
+        } else {
+            (BitOp::Sub, shifted(factor + 1)?, a)
+        };
+        Some(self.bits(op, left, right))
+    }
+
     /// The choices made since the last call.
-    pub(super) fn take_choices(&mut self) -> Vec<Choice> {
+    pub fn take_choices(&mut self) -> Vec<Choice> {
         std::mem::take(&mut self.choices)
     }
 
@@ -210,9 +237,11 @@ impl Formula {
             return value;
         }
         let (variable, is_new) = self.chooser(self.width(value), (test, value, true));
-        let between = None;
-        self.choices
-            .extend(is_new.then_some(Choice { variable, between }));
+        self.choices.extend(is_new.then_some(Choice {
+            variable,
+            between: None,
+            test: Some(test),
+        }));
         let free = self.with(BitOp::Or, variable, fixed);
         self.select(test, free, value)
     }
@@ -226,7 +255,7 @@ impl Domain for Formula {
     }
 
     fn constant(&mut self, width: u32, bits: u64) -> Value {
-        self.add(Kind::Const(Word::new(width, bits)), width, &[])
+        self.word(Word::new(width, bits))
     }
 
     fn bits(&mut self, op: BitOp, a: Value, b: Value) -> Value {
@@ -239,6 +268,25 @@ impl Domain for Formula {
         let constant = self.as_constant(b);
         let is_zero = constant.is_some_and(Word::is_zero);
         let is_ones = constant.is_some_and(|word| Concrete::default().invert(word).is_zero());
+        let power = constant.filter(|word| word.bits().is_power_of_two() && word.width() <= 64);
+        match (op, power) {
+            (UDiv, Some(power)) => return self.with(LShr, a, power.bits().ilog2().into()),
+            (URem, Some(power)) => return self.with(And, a, power.bits() - 1),
+            (Mul, _) if !is_zero => {
+                if let Some(product) = constant.and_then(|it| self.product_by_shifts(a, it)) {
+                    return product;
+                }
+            }
+            _ => {}
+        }
+        // A shift stays outside a product, so that products of the same factors are one term.
+        for (shifted, other) in [(a, b), (b, a)] {
+            if op == Mul && self.nodes[shifted].kind == Kind::Bits(Shl) {
+                let [factor, count] = [0, 1].map(|at| self.nodes[shifted].args[at]);
+                let product = self.bits(Mul, factor, other);
+                return self.bits(Shl, product, count);
+            }
+        }
         match op {
             Add | Sub | Or | Xor | Shl | LShr | AShr if is_zero => a,
             And | Mul if is_zero => b,
@@ -315,9 +363,11 @@ impl Domain for Formula {
         }
         let (variable, is_new) = self.chooser(1, (a, b, false));
         let result = self.select(variable, b, a);
-        let between = Some([result, a, b]);
-        self.choices
-            .extend(is_new.then_some(Choice { variable, between }));
+        self.choices.extend(is_new.then_some(Choice {
+            variable,
+            between: Some([result, a, b]),
+            test: None,
+        }));
         result
     }
 

@@ -24,8 +24,14 @@ pub struct Inclusion<'a> {
 }
 
 impl Inclusion<'_> {
-    /// Looks for inputs, and choices of the giving term, whose result is not allowed.
+    /// [`Self::counterexample`], in the time that is left.
     pub fn refute(&self, formula: &mut Formula, solver: &mut Solver, deadline: Instant) -> Answer {
+        solver.allow(deadline.saturating_duration_since(Instant::now()));
+        self.counterexample(formula, solver)
+    }
+
+    /// Looks for inputs, and choices of the giving term, whose result is not allowed.
+    pub fn counterexample(&self, formula: &mut Formula, solver: &mut Solver) -> Answer {
         // What both terms share is best chosen alike, which often makes them one term.
         formula.mirrors = true;
         let mirrored = self.witnesses(formula);
@@ -38,7 +44,7 @@ impl Inclusion<'_> {
             let gives = formula.bits(BitOp::Eq, way, self.given);
             let misses = formula.not(gives);
             goal = formula.and(goal, misses);
-            let model = match solver.solve(formula, goal, deadline) {
+            let model = match solver.solve(formula, goal) {
                 Answer::Found(model) => model,
                 answer => return answer,
             };
@@ -48,7 +54,7 @@ impl Inclusion<'_> {
                 None => {
                     let gives = formula.with(BitOp::Eq, witnesses.term, result);
                     let gives = fix_all_but(formula, gives, &model, &witnesses);
-                    match solver.solve(formula, gives, deadline) {
+                    match solver.solve(formula, gives) {
                         Answer::Found(found) => constants(formula, witnesses.variables(), &found),
                         Answer::Impossible => return Answer::Found(model),
                         Answer::Unknown => break,

@@ -3,13 +3,15 @@
 use std::fmt::Write;
 
 use super::formula::{Formula, Kind, Value};
+use super::query::Query;
 use crate::meaning::{BitOp, Domain, FloatOp, Format, Rounding};
 
-/// Declares each of `parts`. An operation that is not `exact` becomes a variable.
-pub fn definitions(formula: &Formula, parts: &[Value], exact: impl Fn(Value) -> bool) -> String {
+/// Declares the terms and asserts the goal.
+pub fn script(query: &Query) -> String {
+    let formula = &query.formula;
     let printer = Printer(formula);
     let mut text = String::new();
-    for &value in parts {
+    for value in query.parts() {
         let node = &formula.nodes[value];
         let sort = match node.width {
             1 => "Bool".to_owned(),
@@ -18,7 +20,6 @@ pub fn definitions(formula: &Formula, parts: &[Value], exact: impl Fn(Value) -> 
         let declaration = format!("(declare-const {value} {sort})");
         let line = match node.kind {
             Kind::Variable => declaration,
-            _ if !exact(value) => declaration,
             Kind::Float(op, format) => {
                 format!("{declaration}(assert {})", printer.float(value, op, format))
             }
@@ -29,7 +30,7 @@ pub fn definitions(formula: &Formula, parts: &[Value], exact: impl Fn(Value) -> 
         };
         writeln!(text, "{line}").expect("a string takes any text");
     }
-    text
+    text + &format!("(assert {})\n", query.goal)
 }
 
 struct Printer<'a>(&'a Formula);
@@ -80,10 +81,6 @@ impl Printer<'_> {
         let operands: Vec<String> = args.iter().map(|&arg| read(format, arg)).collect();
         let operands = operands.join(" ");
         let number = match op {
-            FloatOp::Add => format!("(fp.add RNE {operands})"),
-            FloatOp::Mul => format!("(fp.mul RNE {operands})"),
-            FloatOp::Div => format!("(fp.div RNE {operands})"),
-            FloatOp::Fma => format!("(fp.fma RNE {operands})"),
             FloatOp::Sqrt => format!("(fp.sqrt RNE {operands})"),
             FloatOp::FromFloat(from, how) => {
                 let convert = converter("to_fp", format);

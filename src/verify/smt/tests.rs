@@ -1,4 +1,7 @@
-use std::time::{Duration, Instant};
+mod arithmetic;
+mod engines;
+
+use std::time::Duration;
 
 use quickcheck::Gen;
 
@@ -12,7 +15,7 @@ use crate::meaning::{
 use crate::verify::inputs::{below, value};
 
 fn operators() -> Vec<Operator> {
-    let names = "i1 i8 i32 i64 f16 f32 f64 v2i16 v2f16 e4m3 e5m2 e4m3fnuz e5m2fnuz";
+    let names = "i1 i8 i32 i64 f16 bf16 f32 f64 v2i16 v2f16 e4m3 e5m2 e4m3fnuz e5m2fnuz";
     let types: Vec<Ty> = names.split(' ').filter_map(Ty::parse).collect();
     let mut operators = Vec::new();
     for &op in Op::ALL.iter().filter(|op| op.is_computable()) {
@@ -53,10 +56,10 @@ fn true_call(
 /// z3 evaluates the printed meaning, at inputs that it alone is told. No axiom takes part.
 #[test]
 fn z3_reads_each_meaning_as_the_concrete_domain_does() {
-    let mut solver = Solver::for_test();
+    let mut z3 = z3::Z3::start().expect("`tests/run` installs z3 and puts it on the PATH");
     let mut random = Gen::from_size_and_seed(1, 3);
     for operator in operators().into_iter().filter(|it| it.op != Op::FRem) {
-        let (mut formula, mut script) = (Formula::default(), String::new());
+        let mut formula = Formula::default();
         let mut misses = formula.constant(1, 0);
         let mut model = Model::default();
         for case in 0..16 {
@@ -83,20 +86,18 @@ fn z3_reads_each_meaning_as_the_concrete_domain_does() {
             let differs = formula.not(agrees);
             misses = formula.or(misses, differs);
         }
-        let encoded = encode::script(&mut formula, misses, encode::Detail::Arithmetic);
-        for &variable in &encoded.variables {
+        for variable in formula.variables(misses) {
             let bits = formula.evaluate(variable, &model);
-            script += &match formula.width(variable) {
-                1 => format!("(assert (= {variable} {}))", bits == 1),
-                width => format!("(assert (= {variable} (_ bv{bits} {width})))"),
-            };
+            let is_given = formula.with(BitOp::Eq, variable, bits);
+            misses = formula.and(misses, is_given);
         }
-        let (terms, tactic) = (
-            encoded.commands,
-            "(then simplify solve-eqs simplify qffpbv)",
+        let (query, _) = encode::spell_out(&mut formula, misses, encode::Detail::Arithmetic);
+        let tactic = "(then simplify solve-eqs simplify qffpbv)";
+        let script = format!(
+            "(push){}(check-sat-using {tactic})(pop)",
+            print::script(&query)
         );
-        let script = format!("(push){terms}{script}(check-sat-using {tactic})(pop)");
-        let reply = solver.ask(&script, Instant::now() + Duration::from_secs(600));
+        let reply = z3.ask(&script, Duration::MAX);
         assert_eq!(reply.as_deref(), Some("unsat\n"), "{operator}");
     }
 }
@@ -107,7 +108,7 @@ fn the_axioms_hold_of_true_arithmetic() {
     let mut random = Gen::from_size_and_seed(1, 4);
     let (d, formats) = (
         &mut Concrete::default(),
-        [Format::F16, Format::F32, Format::F64],
+        [Format::F16, Format::BF16, Format::F32, Format::F64],
     );
     let roundings = [
         Rounding::NearestEven,
@@ -179,7 +180,7 @@ fn the_axioms_hold_of_true_products() {
 fn the_conversion_circuits_agree_with_the_concrete_domain() {
     use {FloatOp::*, Rounding::*};
     let (d, mut random) = (&mut Concrete::default(), Gen::from_size_and_seed(1, 6));
-    let formats = [Format::F16, Format::F32, Format::F64];
+    let formats = [Format::F16, Format::BF16, Format::F32, Format::F64];
     for format in formats {
         let float = Ty::float(format);
         let mut ops = Vec::new();
@@ -209,7 +210,7 @@ fn the_conversion_circuits_agree_with_the_concrete_domain() {
                     value(&mut random, from)
                 };
                 let a = Word::new(from.bits(), bits);
-                let (expected, found) = (d.float(op, format, &[a]), circuit(d, op, format, a));
+                let (expected, found) = (d.float(op, format, &[a]), circuit(d, op, format, &[a]));
                 let is_free = match op {
                     ToInt { .. } => {
                         format.decode(bits).is_nan() || format.decode(bits).abs() > 2e19
@@ -228,7 +229,7 @@ fn the_conversion_circuits_agree_with_the_concrete_domain() {
 fn the_axioms_hold_across_operations() {
     use FloatOp::*;
     let (d, mut random) = (&mut Concrete::default(), Gen::from_size_and_seed(1, 8));
-    for format in [Format::F16, Format::F32, Format::F64].repeat(400) {
+    for format in [Format::F16, Format::BF16, Format::F32, Format::F64].repeat(400) {
         let [a, b] = [(); 2].map(|()| value(&mut random, Ty::float(format)));
         let [one, two, zero] = [1.0, 2.0, -0.0].map(|number| format.encode(number));
         let power = b & !(format.least_normal() - 1);

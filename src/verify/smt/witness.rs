@@ -28,7 +28,10 @@ impl Witnesses {
     ) -> Self {
         let wishes = wishes(formula, term, choices, wanted);
         let mut options = Vec::new();
-        for &Choice { variable, between } in choices {
+        for &Choice {
+            variable, between, ..
+        } in choices
+        {
             let width = formula.width(variable);
             let mut terms = match between {
                 None => wishes[variable].clone(),

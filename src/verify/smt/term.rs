@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
+use super::{Call, Formula, Value};
 use crate::facts::{Word, word_operators};
 use crate::meaning::{BitOp, Domain, FloatOp, Format, Mode, Op, Operator, Ty, apply};
-use crate::verify::smt::{Formula, Value};
 
 #[derive(Clone, Copy)]
 pub struct Term<'a> {
@@ -19,6 +19,14 @@ impl<'a> Term<'a> {
         Self { formula, value }
     }
 
+    /// Lends a formula to code that computes with terms.
+    pub fn within<T>(formula: &mut Formula, work: impl FnOnce(&RefCell<Formula>) -> T) -> T {
+        let shared = RefCell::new(std::mem::take(formula));
+        let outcome = work(&shared);
+        *formula = shared.into_inner();
+        outcome
+    }
+
     pub fn variable(formula: &'a RefCell<Formula>, width: u32) -> Self {
         Self::new(formula, formula.borrow_mut().variable(width))
     }
@@ -26,6 +34,19 @@ impl<'a> Term<'a> {
     /// Any result that the operator's meaning allows.
     pub fn meaning(mode: Mode, operator: Operator, args: &[Self]) -> Self {
         args[0].build(|formula| apply(formula, mode, operator, &values(args)))
+    }
+
+    /// The float operations that this is made of.
+    pub fn calls(self) -> Vec<Call<Self>> {
+        let term = |value| Self::new(self.formula, value);
+        let lift = |call: Call<Value>| Call {
+            op: call.op,
+            format: call.format,
+            args: call.args.into_iter().map(term).collect(),
+            result: term(call.result),
+        };
+        let calls = self.formula.borrow().calls(self.value);
+        calls.into_iter().map(lift).collect()
     }
 
     fn build(self, make: impl FnOnce(&mut Formula) -> Value) -> Self {

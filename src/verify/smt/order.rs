@@ -1,8 +1,8 @@
 //! What the proofs take from IEEE 754 without its circuits: rounding never reverses an order.
 
+use super::Call;
 use crate::facts::{Word, rank};
 use crate::meaning::{FloatOp, Format, Rounding};
-use crate::verify::smt::Call;
 
 fn size<W: Word>(bits: W) -> W {
     bits & !bits.sign()
@@ -148,7 +148,7 @@ mod tests {
     fn the_axioms_hold_of_the_concrete_meanings() {
         use {FloatOp::*, Rounding::*};
         let mut random = Gen::from_size_and_seed(16, 3);
-        for format in [Format::F16, Format::F32, Format::F64] {
+        for format in [Format::F16, Format::BF16, Format::F32, Format::F64] {
             let (own, double) = (Ty::float(format), Ty::float(Format::F64));
             let within = [(Add, 2), (Mul, 2), (Div, 2), (Rem, 2), (Fma, 3), (Sqrt, 1)];
             let mut cases: Vec<_> = within.map(|(op, count)| (op, op, own, count)).into();
