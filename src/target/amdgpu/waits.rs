@@ -102,6 +102,7 @@ struct Waits {
     local: Counter,
     scalar: Counter,
     has_stores: bool,
+    has_scalar_loads: bool,
     /// gfx1250 replays an access whose translation fails, and so reads these again.
     untranslated: Units,
     untranslated_scalars: Units,
@@ -136,6 +137,7 @@ impl Waits {
             (Some(memory), None) => add(&format!("s_wait_loadcnt {memory:#x}")),
             (None, Some(local)) => add(&format!("s_wait_dscnt {local:#x}")),
         }
+        self.has_scalar_loads &= self.scalar.is_busy || (self.local.is_busy && !is_split);
         if scalar.is_some() {
             add("s_wait_kmcnt 0x0");
             self.untranslated_scalars = Units::default();
@@ -165,6 +167,7 @@ impl Waits {
 
     fn issue(&mut self, line: &Line) {
         let is_flat = line.unit == Unit::Flat;
+        self.has_scalar_loads |= line.unit == Unit::ScalarMemory;
         // Before gfx12, no counter sees a cache being invalidated.
         let is_counted = !(line.starts_with(&["buffer"]) && line.contains(&["_inv"]));
         if line.is_vector_memory() && is_counted {
@@ -204,6 +207,7 @@ impl Waits {
             local: Counter::default(),
             scalar: Counter::default(),
             has_stores: may_have_stores && generation > Generation::Gfx9,
+            has_scalar_loads: false,
             untranslated: Units::default(),
             untranslated_scalars: Units::default(),
         }
@@ -217,6 +221,7 @@ impl Tracker for Waits {
         self.local.join(&other.local);
         self.scalar.join(&other.scalar);
         self.has_stores |= other.has_stores;
+        self.has_scalar_loads |= other.has_scalar_loads;
         self.untranslated |= other.untranslated;
         self.untranslated_scalars |= other.untranslated_scalars;
         *self != earlier
@@ -237,7 +242,11 @@ impl Tracker for Waits {
             },
             // gfx12 orders a store to the system's scope after nothing.
             _ if is_volatile(line) && self.generation >= Generation::Gfx12 => Wanted::ALL,
-            _ => Wanted::default(),
+            // A scalar load goes through another cache, and must not see a later store.
+            _ => Wanted {
+                scalar: self.has_scalar_loads && may_lead_to_a_store(line),
+                ..Wanted::default()
+            },
         };
         // Before gfx12, loads write their registers in order.
         let follows_in_order = line.unit == Unit::Memory
@@ -259,6 +268,13 @@ impl Tracker for Waits {
 }
 
 const AWAIT: &str = "await";
+
+fn may_lead_to_a_store(line: &Line) -> bool {
+    let is_shared = line.is_vector_memory() && !line.starts_with(&["scratch"]);
+    (is_shared && line.contains(&["_store", "_atomic"]))
+        || line.starts_with(&["s_barrier"])
+        || line.unit == Unit::Unknown
+}
 
 fn is_volatile(line: &Line) -> bool {
     line.volatile && line.is_vector_memory()
