@@ -19,6 +19,7 @@ end:
 ; reject: v_mov
 ; at-most: 8
 define i32 @two_sides(i32 %x, i32 %y, ptr addrspace(1) %out) {
+  %short = trunc i32 %y to i16
   %is_less = icmp slt i32 %x, %y
   br i1 %is_less, label %less, label %more
 less:
@@ -26,7 +27,7 @@ less:
   %sum = add i32 %x, %y
   br label %end
 more:
-  store i32 %x, ptr addrspace(3) null
+  store i16 %short, ptr addrspace(1) %out
   %difference = sub i32 %x, %y
   br label %end
 end:

@@ -247,7 +247,7 @@ impl<'a> Analysis<'a> {
                 let from = space(self.program, self.program.operands(value)[0]);
                 from == Some(PRIVATE_SPACE) && self.isa.has("gfx1250")
             }
-            Head::Op(operator) => operator.op == Op::Freeze,
+            Head::Op(_) => false,
             Head::Inst { id, .. } => {
                 let own = &self.isa.selectable(id).instruction;
                 own.meaning.is_none() && own.bank != Some(self.isa.bank("s"))
