@@ -26,6 +26,13 @@ pub fn compile(file: &str, source: &str, options: &Options) -> Result<String, Er
     pipeline::compile(source, options).map_err(|fault| fault.locate(file, source))
 }
 
+/// The cost model of the target that `options` name, as the text of a [`CostFile`].
+pub fn costs(options: &Options) -> Result<String, Error> {
+    let target = target::Target::new(&options.into(), &ir::Module::default());
+    let family = target.map_err(|fault| fault.locate("", ""))?.family;
+    Ok(verify::library_with(family, options)?.costs.to_string())
+}
+
 /// Interprets one function of the LLVM IR in `source`, and gives one result that LLVM allows.
 ///
 /// Values are written as `-3`, `0x7f`, `true`, `1.0`, `nan`, `snan`, `poison` or `<1, 2>`.

@@ -13,7 +13,7 @@ use crate::isa::abi::Signature;
 use crate::isa::{Features, Isa};
 use crate::machine;
 use crate::prepare::{self, Context, Program};
-use crate::target::{Job, Request, Target};
+use crate::target::{Job, Target};
 use crate::{FloatAtomics, Level, Options, Stage};
 
 /// A module with fewer instructions is compiled before the threads would have started.
@@ -78,23 +78,7 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub fn new(module: &'a ir::Module, options: &Options) -> Result<Self> {
-        let Options {
-            target: name,
-            triple,
-            cpu,
-            features,
-            ..
-        } = options.clone();
-        let mut target = Target::new(
-            &Request {
-                name,
-                triple,
-                cpu,
-                features,
-                position_independent: options.position_independent,
-            },
-            module,
-        )?;
+        let mut target = Target::new(&options.into(), module)?;
         let usual = match target.family.backend.regroups_float_atomics() {
             true => FloatAtomics::Regroup,
             false => FloatAtomics::Exact,

@@ -290,3 +290,75 @@ fn a_closed_pipe_is_no_failure() {
         .output();
     assert_eq!(stdout(output.unwrap()), "");
 }
+
+#[test]
+fn a_printed_cost_model_reads_back() {
+    let folder = Folder::with(LEAST);
+    for target in ["amdgpu", "hexagon", "nvptx"] {
+        let model = folder.succeed(&format!("costs --target {target}"));
+        fs::write(
+            folder.path("all.toml"),
+            format!("\u{feff}{}", model.replace('\n', "\r\n")),
+        )
+        .unwrap();
+        assert_eq!(
+            folder.succeed(&format!("costs --target {target} --cost-model all.toml")),
+            model
+        );
+    }
+}
+
+#[test]
+fn a_cost_model_changes_the_code() {
+    let folder = Folder::with(
+        "define i32 @f(i1 %c, i32 %x) {
+          br i1 %c, label %work, label %done
+        work:
+          %y = mul i32 %x, %x
+          br label %done
+        done:
+          %r = phi i32 [ %y, %work ], [ 1, %0 ]
+          ret i32 %r
+        }",
+    );
+    fs::write(folder.path("my.toml"), "version = 1\nspeculation_limit = 0").unwrap();
+    assert!(!folder.succeed("--target sm_90 f.ll").contains("bra"));
+    assert!(
+        folder
+            .succeed("--target sm_90 --cost-model my.toml f.ll")
+            .contains("bra")
+    );
+}
+
+#[test]
+fn a_wrong_cost_model_is_refused_at_its_line() {
+    let folder = Folder::with(LEAST);
+    for (text, code, message) in [
+        ("version = 1\nspeculaton_limit = 3", 1, "my.toml:2:1"),
+        (
+            "version = 1\n[classes]\nslo = { cost = 1 }",
+            1,
+            "no class `slo`",
+        ),
+        (
+            "version = 1\n[classes]\nslow = { price = 1 }",
+            1,
+            "my.toml:3:10",
+        ),
+        (
+            "version = 1\n[classes]\nslow = { cost = -1 }",
+            1,
+            "a number from 0",
+        ),
+        (
+            "version = 1\n[classes]\nslow = { cost = nan }",
+            1,
+            "a number from 0",
+        ),
+        ("[classes]", 1, "missing field `version`"),
+        ("version = 2", 3, "version"),
+    ] {
+        fs::write(folder.path("my.toml"), text).unwrap();
+        folder.fail("--target sm_90 --cost-model my.toml f.ll", code, message);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod costs;
 mod files;
 mod llc;
 mod run;
@@ -38,6 +39,8 @@ struct Cli {
 enum Command {
     /// Check each function's machine code against its IR, by proof where it can
     Check(check::Arguments),
+    /// Print a target's cost model
+    Costs(costs::Arguments),
     /// Run one function as IR, or as machine code if a target is named, and print its result
     Run(run::Arguments),
     /// Prove rewrite rules with the z3 program
@@ -99,6 +102,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => compile::run(cli.compile),
         Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Costs(arguments)) => costs::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Verify(arguments)) => verify::run(arguments),
     };

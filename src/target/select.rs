@@ -4,7 +4,7 @@ use super::{FAMILIES, Family, Survey};
 use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Global, Module};
 use crate::isa::Features;
-use crate::options::FloatAtomics;
+use crate::options::{FloatAtomics, Options};
 
 /// What the options say about the target.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +46,18 @@ fn family_of_cpu(cpu: &str) -> Option<&'static Family> {
     FAMILIES
         .into_iter()
         .find(|family| cpu.starts_with(family.cpu_prefix))
+}
+
+impl From<&Options> for Request {
+    fn from(options: &Options) -> Self {
+        Self {
+            name: options.target.clone(),
+            triple: options.triple.clone(),
+            cpu: options.cpu.clone(),
+            features: options.features.clone(),
+            position_independent: options.position_independent,
+        }
+    }
 }
 
 impl Request {
