@@ -148,6 +148,8 @@ pub enum Content {
     Lanes { leaves: Range<usize>, stride: u32 },
     /// Half of a 64-bit leaf.
     Half { leaf: usize, high: bool },
+    /// The bits of a leaf from this one on. Its parts come lowest first.
+    Part { leaf: usize, offset: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

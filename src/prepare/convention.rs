@@ -117,6 +117,11 @@ impl Translator<'_> {
                     bits: 32,
                     offset: 32 * u64::from(*high),
                 }),
+                &Content::Part { leaf, offset } => pieces[leaf].push(Piece {
+                    value,
+                    bits: slot.width,
+                    offset: offset.into(),
+                }),
                 Content::Lanes {
                     leaves: held,
                     stride,
@@ -176,6 +181,10 @@ impl Translator<'_> {
                 let whole = self.builder.cast(scalars[leaf], bits, 64, extension);
                 let side = if high { Op::High } else { Op::Trunc };
                 return self.builder.convert(side, 32, &[whole]);
+            }
+            &Content::Part { leaf, offset } => {
+                let whole = Piece::row(&[scalars[leaf]], leaves[leaf].ty.bits());
+                return self.builder.gather(&whole, offset.into(), slot.width);
             }
             Content::Lanes { leaves, stride } => (leaves.clone(), *stride),
         };

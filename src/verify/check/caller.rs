@@ -103,6 +103,10 @@ impl<D: Settle> Machine<'_, D> {
     fn fill(&mut self, slot: &Slot, scalars: &[D::Value]) -> D::Value {
         let (held, stride) = match &slot.content {
             Content::Lanes { leaves, stride } => (&scalars[leaves.clone()], *stride),
+            &Content::Part { leaf, offset } => {
+                let whole = self.padded(scalars[leaf], 64);
+                return self.d.extract(whole, offset, slot.width);
+            }
             &Content::Half { leaf, high } => {
                 let whole = self.widen(scalars[leaf], 64, slot.extension);
                 return self.d.extract(whole, 32 * u32::from(high), 32);
@@ -143,6 +147,7 @@ impl<D: Settle> Machine<'_, D> {
                 Location::Memory(place) => self.read_place(place, 0, slot.width),
             };
             match &slot.content {
+                &Content::Part { leaf, .. } => parts[leaf].push(value),
                 &Content::Half { leaf, high: true } => parts[leaf].push(value),
                 &Content::Half { leaf, high: false } => parts[leaf].insert(0, value),
                 Content::Lanes { leaves, stride } => {
