@@ -163,3 +163,20 @@ fn mutated_text_never_panics() {
         "only {accepted} mutants passed the verifier"
     );
 }
+
+#[test]
+fn calls_keep_their_assembly_and_their_marks() {
+    let body = [
+        r#"%a = tail call i32 asm sideeffect "mov $0,\0A\22", "=r,~{memory}"()"#,
+        "%b = va_arg ptr %list, i32",
+        "%c = musttail call i32 @f(ptr %list)",
+    ];
+    let source = format!(
+        "define i32 @f(ptr %list) {{\n{}\nret i32 %c\n}}",
+        body.join("\n")
+    );
+    let printed = read(&source).unwrap().to_string();
+    for line in body {
+        assert!(printed.contains(line), "{line} is not in\n{printed}");
+    }
+}

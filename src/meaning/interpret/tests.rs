@@ -362,9 +362,64 @@ fn values_read_back_as_they_are_written() {
         &identity("<2 x i8>"),
         &["<1> -> is no value", "<1, 2> 3 -> is no value"],
     );
-    assert_runs(&identity("i128"), &["1 -> unsupported"]);
+    assert_runs(&identity("bfloat"), &["3.0 -> 3.0", "0x3f81 -> 1.01"]);
+    assert_runs(
+        &identity("i65"),
+        &[
+            "0x1ffffffffffffffff -> -1",
+            "36893488147419103232 -> is no value",
+        ],
+    );
+    assert_runs(&identity("i129"), &["1 -> unsupported"]);
     assert_runs(
         &identity("[4000000000 x {}]"),
         &["poison -> a value has over"],
+    );
+}
+
+#[test]
+fn wide_integers_carry_across_their_halves() {
+    let binary = |word: &str| function("i128", "i128;i128", &format!("%r = {word} i128 %a, %b"));
+    assert_runs(
+        &binary("add"),
+        &["0xffffffffffffffff; 1 -> 18446744073709551616"],
+    );
+    assert_runs(
+        &binary("mul"),
+        &["0x10000000000000000; -3 -> -55340232221128654848"],
+    );
+    assert_runs(
+        &binary("ashr"),
+        &["-18446744073709551616; 64 -> -1", "1; 128 -> poison"],
+    );
+    assert_runs(&binary("srem"), &["-7; 2 -> -1", "7; -2 -> 1"]);
+    assert_runs(
+        &binary("sdiv"),
+        &[
+            "-55340232221128654848; 0x10000000000000000 -> -3",
+            "1; 0 -> undefined behaviour",
+            "0x80000000000000000000000000000000; -1 -> undefined behaviour",
+        ],
+    );
+    let through_memory = "%p = alloca i128
+        %wide = sext i8 %a to i128
+        store i128 %wide, ptr %p
+        %back = load i72, ptr %p
+        %r = icmp sgt i72 %back, -2";
+    assert_runs(
+        &function("i1", "i8", through_memory),
+        &["-1 -> true", "-2 -> false"],
+    );
+}
+
+#[test]
+fn an_object_ends_when_the_stack_is_restored() {
+    let body = "%mark = call ptr @llvm.stacksave.p0()
+        %p = alloca i32, i32 %a
+        call void @llvm.stackrestore.p0(ptr %mark)
+        %r = load i32, ptr %p";
+    assert_runs(
+        &function("i32", "i32", body),
+        &["2 -> outside every object"],
     );
 }
