@@ -137,7 +137,7 @@ pub enum Opcode {
         cases: Vec<BlockId>,
     },
     Unreachable,
-    /// Parsed and never compiled: exception handling, `indirectbr`, `callbr`. Terminators have successors.
+    /// Parsed and never compiled: exception handling and `callbr`. Terminators have successors.
     Other {
         name: &'static str,
         successors: Option<Vec<BlockId>>,
@@ -320,7 +320,7 @@ pub enum Value {
     Bytes(Vec<u8>),
     Expression(Box<Operation>),
     Metadata(Box<Metadata>),
-    /// Parsed and never compiled, by what it is: "blockaddress", "ifunc".
+    /// Parsed and never compiled, by what it is: "ifunc", "ptrauth".
     Other(&'static str),
 }
 

@@ -12,7 +12,7 @@ use super::translate::{Scalars, Translator};
 use super::{Action, Value, ValueId};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::ir::{GlobalKind, Metadata, Opcode, Operand, Operation, Value as Ir};
+use crate::ir::{GlobalKind, Metadata, Opcode, Operand, Operation, Type, Value as Ir};
 use crate::isa::Intrinsic;
 use crate::isa::abi::Leaf;
 use crate::meaning::Shape;
@@ -64,8 +64,16 @@ impl Translator<'_> {
     }
 
     pub fn target_intrinsic(&mut self, name: &str, operation: &Operation) -> Result<Scalars> {
-        let args = operation.operands.iter().map(|operand| self.whole(operand));
-        let args = args.collect::<Result<Vec<ValueId>>>()?;
+        let mut args = Vec::new();
+        for operand in &operation.operands {
+            // An entry for the next wider type might move the padding too.
+            let leaves = self.leaves(&operand.ty)?;
+            if extent(&leaves) != whole_width(&leaves).into() {
+                return Err(self.unsupported(format!("an argument of type {}", operand.ty)));
+            }
+            args.push(self.whole(operand)?);
+        }
+        let is_struct = matches!(operation.ty, Type::Struct { .. });
         let (entries, leaves) = (
             self.entries_for(name, operation),
             self.leaves(&operation.ty)?,
@@ -73,7 +81,7 @@ impl Translator<'_> {
         let packed_bits: u32 = leaves.iter().map(|leaf| leaf.ty.bits()).sum();
         let stored_bits = 8 * self.context.layout.alloc_size(&operation.ty);
         let fits = |entry: &&Arc<Intrinsic>| {
-            entry.width == packed_bits || u64::from(entry.width) == stored_bits
+            entry.width == packed_bits || is_struct && u64::from(entry.width) == stored_bits
         };
         let mut candidates = entries.iter().filter(fits);
         let found = candidates.find_map(|entry| Some((entry, self.bind(entry, &args)?)));
@@ -234,7 +242,7 @@ impl Translator<'_> {
 }
 
 /// How many bits a value spans.
-pub fn extent(leaves: &[Leaf]) -> u64 {
+fn extent(leaves: &[Leaf]) -> u64 {
     let end = |leaf: &Leaf| leaf.offset + u64::from(leaf.ty.bits());
     leaves.last().map_or(0, end)
 }

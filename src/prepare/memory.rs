@@ -65,6 +65,9 @@ impl Translator<'_> {
     /// The place that a pointer stands for, whether or not it is then accessed.
     pub fn place_at(&mut self, pointer: &Operand, align: u64) -> Result<Place> {
         let origin = self.state.pointers.of(self.context, pointer);
+        for space in [address_space(&pointer.ty), origin.space] {
+            self.pointer_width(space)?;
+        }
         let slots = &self.state.slots;
         Ok(Place {
             object: origin.object,
@@ -76,7 +79,6 @@ impl Translator<'_> {
     /// The place of an access that is sure to follow.
     pub fn place(&mut self, pointer: &Operand, ty: &Type, access: &Access) -> Result<Place> {
         let align = access.align.unwrap_or(self.context.layout.align(ty));
-        self.pointer_width(address_space(&pointer.ty))?;
         let mut place = self.place_at(pointer, align)?;
         place.volatile = access.volatile;
         if place.position.is_none() {

@@ -187,7 +187,9 @@ impl Flow<'_> {
     /// The nodes of the cells that an access of this size covers.
     fn cells(&self, pointer: &Operand, size: u64) -> std::ops::Range<usize> {
         let position = pointer.local().and_then(|local| self.slots.position(local));
-        let cells = position.map_or(0..0, |start| self.slots.cells_of(start..start + size));
+        let cells = position.map_or(0..0, |start| {
+            self.slots.cells_of(start..start.saturating_add(size))
+        });
         let first = self.context.function.locals.len();
         first + cells.start..first + cells.end
     }

@@ -54,9 +54,14 @@ fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
         else {
             continue;
         };
-        if !matches!(operator.op, Op::LoadU8 | Op::LoadU16) {
-            continue;
-        }
+        let (bits, signed) = match operator.op {
+            Op::LoadU8 => (8, Op::LoadS8),
+            Op::LoadU16 => (16, Op::LoadS16),
+            _ => continue,
+        };
+        let drops_extension = |user: ValueId| {
+            program.applying(Op::Trunc, user).is_some() && program.width(user) <= bits
+        };
         let narrowed = users[result].iter().flatten();
         let is_read_by = |ops: &[Op]| {
             narrowed
@@ -66,11 +71,13 @@ fn extend_loads(program: &mut Program, users: &Users, isa: &Isa) {
         };
         let is_signed = is_read_by(&[Op::SExt, Op::SMin, Op::SMax, Op::Slt, Op::AShr, Op::SiToFp])
             && !is_read_by(&[Op::ZExt, Op::UMin, Op::UMax, Op::Ult, Op::LShr, Op::UiToFp]);
-        operator.op = match operator.op {
-            Op::LoadU8 if is_signed => Op::LoadS8,
-            Op::LoadU16 if is_signed => Op::LoadS16,
-            op => op,
-        };
+        if is_signed
+            && users[result]
+                .iter()
+                .all(|user| user.is_some_and(drops_extension))
+        {
+            operator.op = signed;
+        }
         let unknown: Vec<Facts> = operator
             .operands()
             .iter()

@@ -43,6 +43,12 @@ impl<'a> Scope<'a> {
         self.locals
     }
 
+    /// A value that the text does not mention.
+    pub fn unnamed_local(&mut self, ty: Type) -> LocalId {
+        let name = String::new();
+        self.locals.push(Local { name, ty })
+    }
+
     /// A new name becomes a value of the type `ty`, or without one a block.
     fn mention(&mut self, name: Name<'a>, span: Span, ty: Option<&Type>) -> &mut Symbol {
         match self.symbols.entry(name) {
@@ -193,6 +199,10 @@ impl<'a> Parser<'a> {
                     let fault = self.expected("an instruction");
                     return Err(fault
                         .with_help("every block ends with a terminator, such as `br` or `ret`"));
+                }
+                Token::Word if self.spelling() == "indirectbr" => {
+                    instructions.extend(self.indirect_branch()?);
+                    return Ok(Block { name, instructions });
                 }
                 _ => {
                     let Some(instruction) = self.instruction()? else {

@@ -15,10 +15,9 @@ use crate::ir::{
 /// Marks a call to `llvm.dbg.*` until its block drops it.
 pub const DEBUG_CALL: &str = "a debug intrinsic";
 
-const UNCOMPILED: [&str; 10] = [
+const UNCOMPILED: [&str; 9] = [
     "invoke",
     "callbr",
-    "indirectbr",
     "resume",
     "landingpad",
     "catchswitch",
@@ -213,11 +212,6 @@ impl<'a> Parser<'a> {
                     self.labels()?
                 });
                 (ty, operands, Some(successors))
-            }
-            "indirectbr" => {
-                let address = self.operand()?;
-                self.expect(Token::Comma)?;
-                (Type::Void, vec![address], Some(self.labels()?))
             }
             "resume" => (Type::Void, vec![self.operand()?], Some(Vec::new())),
             "landingpad" => {

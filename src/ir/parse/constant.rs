@@ -124,12 +124,7 @@ impl Parser<'_> {
         } else if self.eat_word("splat") {
             Ok(Value::Splat(Box::new(self.parenthesized(Self::constant)?)))
         } else if self.eat_word("blockaddress") {
-            self.parenthesized(|parser| {
-                parser.global_use()?;
-                parser.expect(Token::Comma)?;
-                parser.expect(Token::Local)
-            })?;
-            Ok(Value::Other("blockaddress"))
+            self.block_address(ty)
         } else if self.eat_word("dso_local_equivalent") {
             self.global_use()
                 .map(|_| Value::Other("dso_local_equivalent"))

@@ -12,6 +12,7 @@ mod cursor;
 mod float;
 mod global;
 mod instruction;
+mod labels;
 mod lexer;
 mod metadata;
 mod mistake;
@@ -76,6 +77,7 @@ struct Parser<'a> {
     groups: FxHashMap<u32, Group>,
     /// Uses of metadata numbers that had no definition yet.
     metadata_uses: Vec<(u32, Span)>,
+    label_numbers: FxHashMap<(GlobalId, Name<'a>), u128>,
     scope: Scope<'a>,
 }
 

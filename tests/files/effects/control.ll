@@ -90,3 +90,29 @@ exit:
   %r = phi i32 [ %x.next, %left ], [ %y.next, %right ]
   ret i32 %r
 }
+
+@handlers = constant [3 x ptr] [ptr blockaddress(@threaded, %double), ptr blockaddress(@threaded, %step), ptr blockaddress(@threaded, %stop)]
+
+; Each pair of bits picks the next handler.
+; run: 2 -> 1
+; run: 145 -> 5
+define i32 @threaded(i32 %program) {
+entry:
+  br label %next
+next:
+  %left = phi i32 [ %program, %entry ], [ %rest, %double ], [ %rest, %step ]
+  %x = phi i32 [ 1, %entry ], [ %twice, %double ], [ %more, %step ]
+  %code = and i32 %left, 3
+  %rest = lshr i32 %left, 2
+  %slot = getelementptr ptr, ptr @handlers, i32 %code
+  %handler = load ptr, ptr %slot
+  indirectbr ptr %handler, [label %double, label %step, label %stop, label %step]
+double:
+  %twice = shl i32 %x, 1
+  br label %next
+step:
+  %more = add i32 %x, 1
+  br label %next
+stop:
+  ret i32 %x
+}
