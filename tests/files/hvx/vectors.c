@@ -31,7 +31,7 @@ Words shuffled(Words a, Words b) {
                            first + 4 * step, first + 5 * step, first + 6 * step, first + 7 * step
   Words odd = __builtin_shufflevector(a, b, EIGHT(1, 2), EIGHT(17, 2), EIGHT(33, 2), EIGHT(49, 2));
   Words reversed = __builtin_shufflevector(a, a, EIGHT(31, -1), EIGHT(23, -1), EIGHT(15, -1), EIGHT(7, -1));
-  Words mixed = __builtin_shufflevector(a, b, EIGHT(40, 1), EIGHT(3, 0), EIGHT(60, -7), EIGHT(5, 1));
+  Words mixed = __builtin_shufflevector(a, b, EIGHT(40, 1), EIGHT(16, 1), EIGHT(56, 1), EIGHT(5, 1));
   mixed[9] = b[2] + 1;
   return odd + 3 * reversed + 5 * mixed;
 }
