@@ -9,17 +9,16 @@ mod floats;
 mod lanes;
 mod masks;
 mod memory;
+mod phis;
 mod plan;
+mod reduce;
 
 use rustc_hash::FxHashMap;
 
-use crate::facts::Facts;
 use crate::ir::Flags;
-use crate::isa::abi::Leaf;
 use crate::isa::{Bank, Isa, Item};
-use crate::meaning::{Comparison, Lane, Op, Operator, Shape, Ty};
+use crate::meaning::{Comparison, Lane, Op, Operator, Ty};
 use crate::prepare::ValueId;
-use crate::prepare::bits::container;
 use crate::prepare::translate::{Scalars, Translator};
 use crate::rules::{Expr, Head, InstId};
 use plan::LENGTH;
@@ -179,6 +178,16 @@ impl Translator<'_> {
             {
                 return Some(average);
             }
+            Lane::Int(_) if op == Op::Bswap => {
+                let swapped = |&lane: &ValueId| self.bytes_of(lane).into_iter().rev();
+                self.assemble(&args[0].iter().flat_map(swapped).collect::<Vec<_>>())
+            }
+            Lane::Int(_) if matches!(op, Op::Fshl | Op::Fshr) => {
+                let operands = self.registers_of_each(args);
+                self.by_registers(&operands, |this, words| {
+                    this.funnel(op, word_type(bits), words)
+                })
+            }
             Lane::Int(_) => {
                 self.has_on_words(op, bits).then_some(())?;
                 let operands = self.registers_of_each(args);
@@ -192,6 +201,23 @@ impl Translator<'_> {
             self.note_sum(args, &lanes);
         }
         Some(lanes)
+    }
+
+    /// The far operand moves in two steps, so that a count of zero shifts it out whole.
+    fn funnel(&mut self, op: Op, ty: Ty, words: &[ValueId]) -> ValueId {
+        let last = u64::from(ty.lane.bits() - 1);
+        let count = self.with_lanes(Op::And, ty, words[2], last);
+        let rest = self.with_lanes(Op::Xor, ty, count, last);
+        let ((near, forward), (far, back)) = match op {
+            Op::Fshl => ((words[0], Op::Shl), (words[1], Op::LShr)),
+            _ => ((words[1], Op::LShr), (words[0], Op::Shl)),
+        };
+        let far = self.with_lanes(back, ty, far, 1);
+        let parts = [
+            self.on_words(forward, ty, &[near, count]),
+            self.on_words(back, ty, &[far, rest]),
+        ];
+        self.builder.integer(Op::Or, &parts)
     }
 
     /// A product of lanes that were all extended alike from half of `bits`.
@@ -262,9 +288,11 @@ impl Translator<'_> {
 
     /// A select between vectors, by one test or by one for each lane.
     pub fn simd_select(&mut self, lane: Ty, args: &[Scalars]) -> Option<Scalars> {
-        self.simd
-            .as_ref()
-            .filter(|_| matches!(lane.bits(), 8 | 16 | 32) && args[1].len() > 1)?;
+        self.simd.as_ref().filter(|_| args[1].len() > 1)?;
+        if lane == Ty::BOOL {
+            return self.select_tests(args);
+        }
+        matches!(lane.bits(), 8 | 16 | 32).then_some(())?;
         let (tests, bits) = (&args[0], lane.bits());
         let has_masks = tests.len() > 1 && self.mask_width(tests).is_some();
         (has_masks || self.fits_registers(lane, &args[1..])).then_some(())?;
@@ -300,86 +328,5 @@ impl Translator<'_> {
             Some(bits) => self.tests_of(&frozen, bits, lanes.len()),
             None => self.lanes_of(&frozen, lane.bits(), lanes.len()),
         })
-    }
-
-    pub fn simd_reduce(&mut self, op: Op, lane: Ty, lanes: &[ValueId]) -> Option<ValueId> {
-        self.simd.as_ref()?;
-        let mut lanes = lanes.to_vec();
-        if let Some(format) = lane.format() {
-            (op.is_float_extremum() && lane.bits() <= 32 && self.reads_bits_alone(format))
-                .then_some(())?;
-            self.reload_arguments(&mut lanes);
-            return self
-                .suit_registers(&lanes)
-                .then(|| self.extreme_float(op, format, &lanes));
-        }
-        if lane == Ty::BOOL && op.shape() == Shape::Bits(2) {
-            let bits = self.mask_width(&lanes)?;
-            let wide = self.simd_extend_tests(Op::SExt, bits, &lanes)?;
-            let folded = self.fold_lanes(op, bits, wide);
-            return Some(self.builder.resize(folded, 1, Op::ZExt));
-        }
-        let fits =
-            self.fits_registers(lane, &[lanes.clone()]) && self.has_on_words(op, lane.bits());
-        fits.then(|| self.fold_lanes(op, lane.bits(), lanes))
-    }
-
-    /// Combines the two halves until one lane is left. Lanes beyond a power of two go first.
-    fn fold_lanes(&mut self, op: Op, bits: u32, mut lanes: Scalars) -> ValueId {
-        while lanes.len() > 1 {
-            let moved = lanes.split_off(lanes.len().next_power_of_two() / 2);
-            let operands = [
-                self.registers_of(&lanes[..moved.len()]),
-                self.registers_of(&moved),
-            ];
-            let results = self.by_registers(&operands, |this, words| {
-                this.on_words(op, word_type(bits), words)
-            });
-            lanes.splice(..moved.len(), self.lanes_of(&results, bits, moved.len()));
-        }
-        lanes[0]
-    }
-
-    /// Whether a phi of these leaves lives in registers.
-    pub fn is_long_vector(&self, leaves: &[Leaf]) -> bool {
-        let Some(Leaf { ty, .. }) = leaves.first().filter(|_| self.simd.is_some()) else {
-            return false;
-        };
-        matches!(ty.lane, Lane::Int(8 | 16 | 32))
-            && leaves.len() * ty.bits() as usize >= 8 * HALF
-            && leaves.iter().all(|leaf| leaf.ty == *ty)
-    }
-
-    /// New inputs for what [`Self::pack`] makes of these leaves.
-    pub fn group_inputs(&mut self, leaves: &[Leaf]) -> Vec<ValueId> {
-        if !self.is_long_vector(leaves) {
-            let input = |group: Ty| Facts::unknown(container(group.bits()));
-            let groups = self.groups_of(leaves).into_iter();
-            return groups
-                .map(|group| self.builder.input(input(group), false))
-                .collect();
-        }
-        let count = (leaves.len() * leaves[0].ty.bits() as usize).div_ceil(8 * LENGTH);
-        let input = |_| {
-            let register = self.builder.input(Facts::unknown(32), false);
-            self.builder.program.banks[register] = Some(self.simd().bank);
-            register
-        };
-        (0..count).map(input).collect()
-    }
-
-    /// The values that carry these leaves from one block to another.
-    pub fn pack(&mut self, leaves: &[Leaf], scalars: &[ValueId]) -> Vec<ValueId> {
-        match self.is_long_vector(leaves) {
-            true => self.registers_of(scalars),
-            false => self.join_groups(leaves, scalars),
-        }
-    }
-
-    pub fn unpack(&mut self, leaves: &[Leaf], packed: &[ValueId]) -> Scalars {
-        match self.is_long_vector(leaves) {
-            true => self.lanes_of(packed, leaves[0].ty.bits(), leaves.len()),
-            false => self.split_groups(leaves, packed),
-        }
     }
 }

@@ -61,3 +61,13 @@ define <32 x float> @float_select(<32 x float> %a, <32 x float> %b, <32 x i1> %a
   %r = select <32 x i1> %both, <32 x float> %a, <32 x float> %b
   ret <32 x float> %r
 }
+
+; reject: vextract
+define <64 x i16> @logical_and(<64 x i16> %a, <64 x i16> %b) {
+  %below = icmp slt <64 x i16> %a, %b
+  %positive = icmp sgt <64 x i16> %a, zeroinitializer
+  %both = select <64 x i1> %below, <64 x i1> %positive, <64 x i1> zeroinitializer
+  %swapped = call <64 x i16> @llvm.bswap.v64i16(<64 x i16> %b)
+  %r = select <64 x i1> %both, <64 x i16> %a, <64 x i16> %swapped
+  ret <64 x i16> %r
+}

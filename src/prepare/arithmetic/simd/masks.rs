@@ -42,7 +42,6 @@ impl Translator<'_> {
         let mut bytes = Vec::new();
         for &test in tests {
             let Some((register, start, own)) = self.lane_in_mask(test) else {
-                // An undefined boolean must still be one.
                 let lane = self.builder.resize(test, bits, Op::SExt);
                 bytes.extend(self.bytes_of(lane));
                 continue;
@@ -56,6 +55,16 @@ impl Translator<'_> {
             );
         }
         self.assemble(&bytes)
+    }
+
+    /// A select between booleans, which is how the IR writes an `and` that stops poison.
+    pub(super) fn select_tests(&mut self, args: &[Scalars]) -> Option<Scalars> {
+        let count = args[1].len();
+        let args = [&args[0].repeat(count / args[0].len()), &args[1], &args[2]];
+        let bits = args.iter().find_map(|arg| self.mask_width(arg))?;
+        let masks = args.map(|arg| self.masks_of(arg, bits));
+        let chosen = self.by_registers(&masks, |this, own| this.blend(own[0], own[1], own[2]));
+        Some(self.tests_of(&chosen, bits, count))
     }
 
     pub(super) fn blend(&mut self, mask: ValueId, yes: ValueId, no: ValueId) -> ValueId {
