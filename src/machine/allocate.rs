@@ -68,7 +68,12 @@ impl Allocator<'_> {
             assignment = self.assign(function, &groups, fixed, &recipes);
         }
         while let Some(bank) = assignment.cramped {
-            self.steps[bank.index()] += 1;
+            let needed = least_units(&groups, &recipes, bank);
+            let steps = &file.layout(bank).pressure_steps;
+            let step = &mut self.steps[bank.index()];
+            *step = steps
+                .partition_point(|&units| units < needed)
+                .max(*step + 1);
             assignment = self.assign(function, &groups, fixed, &recipes);
         }
         if assignment.spilled.is_empty() {
@@ -126,6 +131,21 @@ impl Allocator<'_> {
         };
         problem.solve()
     }
+}
+
+/// The most units of the bank that are live at once and cannot be made again.
+fn least_units(groups: &Groups, recipes: &Recipes, bank: Bank) -> usize {
+    let kept = groups.0.iter();
+    let kept = kept.filter(|(id, group)| group.bank == bank && !recipes.contains_key(id));
+    let segments = (kept.flat_map(|(_, group)| &group.lines)).flat_map(Timeline::segments);
+    let changes = segments.flat_map(|own| [(own.start, 1), (own.end, -1)]);
+    let mut changes: Vec<(u32, isize)> = changes.collect();
+    changes.sort_unstable();
+    let counts = changes.iter().scan(0, |live: &mut usize, &(_, change)| {
+        *live = live.saturating_add_signed(change);
+        Some(*live)
+    });
+    counts.max().unwrap_or(0)
 }
 
 /// How often each group is named, for each point of its life.

@@ -13,6 +13,9 @@ use super::timeline::{Segment, Timeline};
 use super::{RegisterFile, VReg};
 use crate::isa::Bank;
 
+/// With more spills than this, registers are lacking, and no other tactic would help much.
+const MOST_SPILLS_TO_RETRY: usize = 24;
+
 pub struct Assignment {
     /// The first unit of each group that has one.
     pub places: SecondaryMap<VReg, Option<u16>>,
@@ -51,7 +54,7 @@ impl Problem<'_> {
         let spreads = self.file.banks.iter().any(|layout| layout.spread > 0);
         let has_tuples = places.keys().any(|&(_, size)| size > 1);
         for (tactic, differs) in [(Tactic::Packed, spreads), (Tactic::WidestFirst, has_tuples)] {
-            if differs && best.overflow() != Overflow::default() {
+            if differs && best.overflow().may_be_mended() {
                 let other = Assigner::new(self, &places, tactic).run();
                 if other.overflow() < best.overflow() {
                     best = other;
@@ -96,6 +99,12 @@ struct Overflow {
     remade: usize,
     /// In the banks that spread, the units used besides the leading ones.
     trailing: usize,
+}
+
+impl Overflow {
+    fn may_be_mended(&self) -> bool {
+        *self != Self::default() && (self.stuck > 0 || self.stored <= MOST_SPILLS_TO_RETRY)
+    }
 }
 
 struct Assigner<'a> {

@@ -58,6 +58,10 @@ impl<'a> Numbering<'a> {
         self.starts[self.starts.len() - 1]
     }
 
+    pub fn path(&self, unit: usize) -> Path {
+        self.paths[unit]
+    }
+
     pub fn is_reserved(&self, unit: usize) -> bool {
         self.reserved.get(unit) == Some(&true)
     }

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::liveness::{Liveness, Numbering};
-use super::{Function, Inst, Kind};
+use super::{Function, Inst, Kind, Path};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
@@ -105,6 +105,14 @@ impl Timeline {
         last.end = end;
     }
 
+    /// Keeps what is live at `from` until `to`. Across blocks that no lane enters, this costs no
+    /// register and saves a segment.
+    fn bridge(&mut self, from: u32, to: u32) {
+        if let Some(last) = self.0.last_mut().filter(|last| last.end == from) {
+            last.end = to;
+        }
+    }
+
     /// Starts a new content, which ends any other.
     fn begin(&mut self, start: u32, end: u32, content: u32) {
         match self.0.last_mut() {
@@ -130,11 +138,15 @@ pub fn timelines(function: &Function, units: &Numbering) -> Vec<Timeline> {
         values: 0,
         block_ends: Vec::new(),
     };
-    let mut point = 0;
+    let lane_sources = function.predecessors(Path::Lane);
+    let (mut point, mut end_of_lanes) = (0, 0);
     for (index, block) in function.blocks.iter().enumerate() {
         for &unit in &liveness.live_in[index] {
             let value = builder.incoming(&liveness, unit);
             let value = value.unwrap_or_else(|| builder.new_value());
+            if units.path(unit) == Path::Lane {
+                builder.lines[unit].bridge(end_of_lanes, point);
+            }
             builder.lines[unit].begin(point, point + 1, value);
         }
         for inst in &block.insts {
@@ -145,6 +157,9 @@ pub fn timelines(function: &Function, units: &Numbering) -> Vec<Timeline> {
             builder.lines[unit].extend_to(point);
         }
         builder.block_ends.push(point);
+        if index == 0 || !lane_sources[index].is_empty() {
+            end_of_lanes = point;
+        }
     }
     builder.lines
 }

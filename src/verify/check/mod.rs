@@ -27,7 +27,7 @@ mod trial;
 mod unwritten;
 mod wave;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -136,10 +136,7 @@ impl Subject<'_> {
         if let Err(mismatch) = self.test(FIRST_SAMPLES)? {
             return wrong(&mismatch);
         }
-        let deadline = Instant::now()
-            .checked_add(timeout)
-            .filter(|_| !timeout.is_zero());
-        let reason = match deadline.map(|deadline| self.prove(solver, deadline)) {
+        let reason = match (!timeout.is_zero()).then(|| self.prove(solver, timeout)) {
             None => "no proof was asked for",
             Some(Proof::Found) => return Ok(Checked::Proved),
             Some(Proof::Missing(reason)) => reason,

@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::time::Instant;
+use std::time::Duration;
 
 use super::caller::Entrant;
 use super::paths::{Log, Path, World, each_path};
@@ -48,7 +48,7 @@ struct Attempt<'a> {
 }
 
 impl Subject<'_> {
-    pub fn prove(&self, solver: &mut Solver, deadline: Instant) -> Proof {
+    pub fn prove(&self, solver: &mut Solver, timeout: Duration) -> Proof {
         if let Some(obstacle) = self.obstacle_to_proof() {
             return Proof::Missing(obstacle);
         }
@@ -66,12 +66,13 @@ impl Subject<'_> {
             world: RefCell::default(),
             obstacle: Cell::new(None),
         };
-        attempt.prove(&mut formula, solver, deadline)
+        solver.allow(timeout);
+        attempt.prove(&mut formula, solver)
     }
 }
 
 impl<'a> Attempt<'a> {
-    fn prove(&self, formula: &mut Formula, solver: &mut Solver, deadline: Instant) -> Proof {
+    fn prove(&self, formula: &mut Formula, solver: &mut Solver) -> Proof {
         let Some(paths) = each_path(formula, &self.world, |path| self.run_code(path)) else {
             return Proof::Missing(TOO_MANY_PATHS);
         };
@@ -84,7 +85,7 @@ impl<'a> Attempt<'a> {
                 allowed: &difference,
             };
             let answer = match self.obstacle.get() {
-                None => inclusion.refute(formula, solver, deadline),
+                None => inclusion.counterexample(formula, solver),
                 Some(_) => Answer::Unknown,
             };
             match (self.obstacle.get(), answer) {

@@ -1,6 +1,6 @@
 //! Plants a fault in each stage's output, and shows that the check finds it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::with_subject;
 use crate::Level;
@@ -225,7 +225,7 @@ fn a_wrong_branch_in_a_loop() {
     }";
     for target in ["hexagonv75", "sm_90"] {
         compiled(source, target, |mut subject| {
-            let proof = subject.prove(&mut Solver::default(), Instant::now() + TIMEOUT);
+            let proof = subject.prove(&mut Solver::default(), TIMEOUT);
             assert!(matches!(proof, Proof::Missing("it has a loop")));
             assert!(matches!(subject.test(20), Ok(Ok(20))));
             for inst in subject
