@@ -34,13 +34,6 @@ const OPPOSITE: [(&str, &str); 6] = [
 ];
 const NOT: &str = "not";
 
-pub fn read(flow: &mut Flow, lines: &[&str], signature: &Signature) {
-    let is_wide = !lines
-        .iter()
-        .any(|line| line.contains("_lo,") || line.ends_with("_lo"));
-    read_wave(flow, lines, signature, is_wide);
-}
-
 /// A wide wave has 64 lanes.
 pub fn read_wave(flow: &mut Flow, lines: &[&str], signature: &Signature, is_wide: bool) {
     let lines = plain::lines(lines, is_wide);
