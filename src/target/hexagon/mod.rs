@@ -57,6 +57,7 @@ pub static FAMILY: Family = Family {
         source!("hexagon/half.rules"),
         source!("hexagon/vector.rules"),
         source!("hexagon/system.rules"),
+        source!("hexagon/intrinsics.rules"),
         source!("hexagon/hvx.rules"),
     ],
     costs: source!("hexagon/costs.toml"),

@@ -118,3 +118,6 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;
