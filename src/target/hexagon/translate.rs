@@ -161,9 +161,14 @@ impl Translator<'_> {
             }
         }
         for step in &mut steps {
-            let idle = step.words.iter().filter(|word| word.is_idle());
-            step.keeps = idle.fold(0, |all, word| all | word.writes);
             step.words.retain(|word| !word.is_idle());
+            // What is written under one condition and not under the other may keep its value.
+            let written = |holds: bool| {
+                let runs = |word: &&Word| word.condition.is_none_or(|own| own.holds == holds);
+                let words = step.words.iter().filter(runs);
+                words.fold(0, |all, word| all | word.writes)
+            };
+            step.keeps = written(true) ^ written(false);
         }
         steps.retain(|step| !step.words.is_empty());
         steps

@@ -65,8 +65,8 @@ end:
 
 ; A conditional jump reaches 64 KiB.
 ; expect: ##.LBB
-; run: 1, 1 -> 2
-; run: 1, -1 -> 0
+; run hexagonv68: 1, 1 -> 2
+; run hexagonv68: 1, -1 -> 0
 define i32 @far(i32 %a, i32 %b) {
   %sum = add i32 %a, %b
   %zero = icmp eq i32 %sum, 0
