@@ -266,8 +266,15 @@ impl Parameter {
             let stride = storage_width(leaf.ty.bits());
             let is_aligned = |width: u64| width <= align && leaf.offset % width == 0;
             if !is_aligned(stride.into()) {
-                let construct = format!("a parameter or result with unaligned parts: {}", self.ty);
-                return Err(Fault::unsupported(span, construct));
+                slots.extend((0..stride).step_by(8).map(|offset| Slot {
+                    content: Content::Part {
+                        leaf: first,
+                        offset,
+                    },
+                    ..slot(first, 1, 8, leaf.offset + u64::from(offset))
+                }));
+                first += 1;
+                continue;
             }
             let packs = is_aligned(32) && fill_a_word(&leaves[first..]);
             let count = if packs { 32 / stride } else { 1 };

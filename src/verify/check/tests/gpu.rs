@@ -1,6 +1,9 @@
 //! Runs each PTX instruction on the GPU, if there is one, and compares it with its meaning.
 
+use std::env::var_os;
 use std::io::Write;
+use std::path::PathBuf;
+use std::process::Command;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, DriverError, LaunchConfig, PushKernelArg, sys};
@@ -127,28 +130,31 @@ fn kernel(job: Job, cases: &[Case]) -> Kernel {
     }
 }
 
-/// Has `launch` run every instruction of the cpu under each mode, and fails on a result that is not meant.
-fn compare(cpu: &str, mut launch: impl FnMut(&Kernel) -> Vec<u64>) {
-    let mut wrong = Vec::new();
+/// Visits kernels that hold `count` cases of every instruction of the cpu, under each mode.
+fn for_each_kernel(cpu: &str, count: usize, mut visit: impl FnMut(&Kernel, &[Case])) {
     for mode in MODES {
         let source =
             format!("define ptx_kernel void @cases(ptr %input, ptr %output) {mode} {{ ret void }}");
         let module = pipeline::read(&source).expect("the source is valid");
         let compilation = Compilation::new(&module, &options(cpu)).expect("eopt knows the cpu");
         let job = compilation.jobs()[0];
-        for cases in cases(job.isa, CASES_OF_EACH, ROWS).chunks(CASES_IN_A_KERNEL) {
-            let output = launch(&kernel(job, cases));
-            assert_eq!(output.len(), ROWS * cases.len());
-            for (case, results) in cases.iter().zip(output.chunks(ROWS)) {
-                wrong.extend(
-                    case.rows
-                        .iter()
-                        .zip(results)
-                        .find_map(|(row, &result)| case.judge(row, result)),
-                );
-            }
+        for cases in cases(job.isa, count, ROWS).chunks(CASES_IN_A_KERNEL) {
+            visit(&kernel(job, cases), cases);
         }
     }
+}
+
+/// Has `launch` run every instruction, and fails on a result that is not meant.
+fn compare(cpu: &str, mut launch: impl FnMut(&Kernel) -> Vec<u64>) {
+    let mut wrong = Vec::new();
+    for_each_kernel(cpu, CASES_OF_EACH, |kernel, cases| {
+        let output = launch(kernel);
+        assert_eq!(output.len(), ROWS * cases.len());
+        for (case, results) in cases.iter().zip(output.chunks(ROWS)) {
+            let mut rows = case.rows.iter().zip(results);
+            wrong.extend(rows.find_map(|(row, &result)| case.judge(row, result)));
+        }
+    });
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
@@ -194,4 +200,30 @@ fn ptx_instructions_do_what_they_mean() {
     compare(&format!("sm_{major}{minor}"), |kernel| {
         launch(&context, kernel).expect("the kernel runs")
     });
+}
+
+/// `$PTXAS`, or else the one that `tests/run` installs, or else the one on the path.
+fn ptxas() -> PathBuf {
+    let cache = var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let installed = cache.map(|cache| cache.join("eopt/ptxas"));
+    (var_os("PTXAS").map(PathBuf::from))
+        .or(installed.filter(|path| path.exists()))
+        .unwrap_or("ptxas".into())
+}
+
+#[test]
+fn ptxas_takes_every_instruction() {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    for cpu in ["sm_80", "sm_90"] {
+        for_each_kernel(cpu, 1, |kernel, _| {
+            std::fs::write(folder.path().join("cases.ptx"), &kernel.text).expect("it is writable");
+            let mut command = Command::new(ptxas());
+            command.current_dir(&folder);
+            let output = command.args(["-O0", "-arch", cpu, "cases.ptx"]).output();
+            let output = output.expect("ptxas runs: `tests/run` installs it");
+            let report = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "{cpu}: {report}");
+        });
+    }
 }
