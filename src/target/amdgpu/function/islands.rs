@@ -12,6 +12,8 @@ const REACH: usize = 1 << 17;
 const MOST_LINE_BYTES: usize = 12 + 20;
 /// A stretch of code has at most this size, so that a branch reaches across two and their islands.
 const STRETCH: usize = REACH / 3;
+/// An address counts its bytes from `s_getpc_b64` through so many lines, which no island may part.
+const ADDRESS_LINES: usize = 3;
 const HOP_BYTES: usize = 4;
 
 fn most_bytes(line: &Line) -> usize {
@@ -24,14 +26,16 @@ fn most_bytes(line: &Line) -> usize {
 
 /// The stretch of each line. Island `n` lies after stretch `n`.
 fn stretches(lines: &[Line]) -> Vec<usize> {
-    let (mut stretch, mut bytes) = (0, 0);
+    let (mut stretch, mut bytes, mut since_counter) = (0, 0, ADDRESS_LINES);
     let number = |line: &Line| {
-        // An address counts its bytes from `s_getpc_b64`, through scalar lines only.
-        let may_start =
-            line.unit != Unit::Scalar || line.starts_with(&["s_getpc", "s_mov", "s_cb"]);
-        if bytes > STRETCH && (may_start || line.reads.is_empty()) {
+        if bytes > STRETCH && since_counter >= ADDRESS_LINES {
             (stretch, bytes) = (stretch + 1, 0);
         }
+        since_counter = if line.starts_with(&["s_getpc"]) {
+            0
+        } else {
+            since_counter + 1
+        };
         bytes += most_bytes(line);
         stretch
     };
