@@ -299,6 +299,17 @@ pub fn signature(job: Job) -> Result<Signature> {
                 "a kernel has no result and no further arguments",
             ));
         }
+        Role::Kernel
+            if function
+                .params
+                .iter()
+                .any(|param| param.attributes.has("byval")) =>
+        {
+            return Err(Fault::malformed(
+                job.global.span,
+                "a kernel takes `byref`, not `byval`",
+            ));
+        }
         Role::Kernel => Signature {
             params: Segment::new(job.target, job.module, function, Launch::of(job).has_hidden)
                 .slots(job)?,

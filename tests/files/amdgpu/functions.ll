@@ -81,12 +81,14 @@ define i1 @class(float %x, i32 %classes) {
 
 ; expect: v_perm_b32
 ; expect: v_bfe_i32
+; expect: v_mul_i32_i24
 ; expect: v_mul_hi_u32_u24
 ; expect: v_cvt_pkrtz_f16_f32
 define <2 x half> @bits(i32 %a, i32 %b) {
   %p = call i32 @llvm.amdgcn.perm(i32 %a, i32 %b, i32 84148480)
   %f = call i32 @llvm.amdgcn.sbfe.i32(i32 %p, i32 %a, i32 %b)
-  %m = call i32 @llvm.amdgcn.mulhi.u24(i32 %f, i32 %b)
+  %l = call i32 @llvm.amdgcn.mul.i24.i32(i32 %f, i32 %a)
+  %m = call i32 @llvm.amdgcn.mulhi.u24(i32 %l, i32 %b)
   %x = bitcast i32 %m to float
   %r = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float %x, float 1.0)
   ret <2 x half> %r
