@@ -23,8 +23,8 @@ pub enum Form {
     Closed,
     /// The target's entry of this name gives the total.
     Entry(String),
+    WholeWave(Listing),
     /// With the register that each lane gets, and whether that includes its own operand.
-    WholeWave(Listing, bool),
     AmongActive(Sequence, Option<usize>, bool),
     /// One round for each active lane.
     Loop,
@@ -57,7 +57,7 @@ pub fn cheapest(isa: &Isa, reduction: &Reduction, wants_prefix: bool, lanes: f32
             forms.push((Form::AmongActive(sequence, prefix, includes_own), cost));
         } else if let Some(listing) = whole_wave::write(isa, reduction, &sequence, prefix) {
             let cost = listing.lines.len() as f32 + afterwards;
-            forms.push((Form::WholeWave(listing, includes_own), cost));
+            forms.push((Form::WholeWave(listing), cost));
         }
     }
     forms
@@ -87,7 +87,8 @@ impl Form {
                 },
                 false,
             ),
-            Self::WholeWave(listing, includes_own) => {
+            Self::WholeWave(listing) => {
+                let includes_own = listing.includes_own;
                 (listing.apply(editor, reduction, operand), includes_own)
             }
             Self::AmongActive(sequence, prefix, includes_own) => (

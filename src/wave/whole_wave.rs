@@ -21,6 +21,8 @@ pub struct Listing {
     /// Which of the sequence's registers it uses.
     uses: [bool; REGISTERS.len()],
     gives_prefix: bool,
+    /// The prefix takes in the lane's own operand.
+    pub includes_own: bool,
 }
 
 struct Writer<'a> {
@@ -73,6 +75,7 @@ pub fn write(
         totals: Vec::new(),
         uses: [false; _],
         gives_prefix: prefix.is_some(),
+        includes_own: prefix.is_some() && prefix != sequence.before,
     };
     let mut writer = Writer {
         isa,
@@ -286,7 +289,16 @@ impl Listing {
             encoding: Encoding::Text(self.lines),
             temps,
             effect: true,
-            traits: vec!["whole-wave".into()],
+            traits: [
+                "whole-wave",
+                if self.includes_own {
+                    "through"
+                } else {
+                    "before"
+                },
+            ]
+            .map(Arc::from)
+            .into(),
             ..Instruction::default()
         };
         let request = Request {
