@@ -128,7 +128,7 @@ impl Translator<'_> {
         let [magnitude, rounded] = [value, back].map(|x| self.exactly(Op::FAbs, from, from, &[x]));
         let [is_inexact, went_outward] =
             [Op::One, Op::Olt].map(|test| self.exactly(test, from, from, &[magnitude, rounded]));
-        let odd = self.to_odd(nearest, is_inexact, went_outward);
+        let odd = self.rounded_to_odd(nearest, is_inexact, went_outward);
         let normal = self.narrow_to_bfloat(odd, Ty::F32);
         if self.bfloat_carrier() == Ty::F32 {
             return normal;
@@ -144,7 +144,12 @@ impl Translator<'_> {
     }
 
     /// Of the two floats around an inexact result, the odd one. Rounding that again is rounding once.
-    fn to_odd(&mut self, nearest: ValueId, is_inexact: ValueId, went_outward: ValueId) -> ValueId {
+    fn rounded_to_odd(
+        &mut self,
+        nearest: ValueId,
+        is_inexact: ValueId,
+        went_outward: ValueId,
+    ) -> ValueId {
         let step = self
             .builder
             .resize(went_outward, self.builder.width(nearest), Op::ZExt);
@@ -167,7 +172,7 @@ impl Translator<'_> {
         let is_inexact = double(Op::One, error, zero);
         let signs = self.builder.integer(Op::Xor, &[sum, error]);
         let went_outward = self.builder.integer(Op::Slt, &[signs, zero]);
-        self.to_odd(sum, is_inexact, went_outward)
+        self.rounded_to_odd(sum, is_inexact, went_outward)
     }
 
     fn integer_to_bfloat(&mut self, op: Op, mut from: Ty, mut integer: ValueId) -> ValueId {

@@ -185,7 +185,7 @@ fn by_runs(row: &Row) -> (u32, Plan) {
         cost += u32::from(!runs.is_empty());
         cost += match run.source {
             Source::Register(_, start) if runs.is_empty() => {
-                ((start + run.length) % LENGTH != 0).into()
+                (!(start + run.length).is_multiple_of(LENGTH)).into()
             }
             Source::Register(_, start) => (start != 0).into(),
             Source::Word(word) => word_cost(word),
