@@ -23,7 +23,6 @@ pub struct Atomic<'a> {
     pub width: u32,
     pub space: u32,
     pub scope: Scope,
-    pub result_is_used: bool,
     /// The instruction's attachments, which may promise what memory it reaches.
     pub metadata: &'a [(String, ir::Metadata)],
 }

@@ -99,7 +99,6 @@ impl Translator<'_> {
             width: cell.width,
             space: cell.place.space,
             scope: cell.scope,
-            result_is_used: self.state.survey.is_used(self.state.instruction),
             metadata: &self.state.instruction.metadata,
         })
     }

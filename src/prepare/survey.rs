@@ -1,6 +1,6 @@
 //! An IR function comes in, and its control flow and the definition of each value go out.
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::cfg::{Dominators, Loops, predecessors};
 use crate::ir::{self, BlockId, Function, Instruction, LocalId, Operand, Operation};
@@ -13,7 +13,6 @@ pub struct Survey<'a> {
     /// Every cycle is a natural loop.
     is_reducible: bool,
     definitions: SecondaryMap<LocalId, Option<(&'a Operation, usize)>>,
-    used: EntitySet<LocalId>,
 }
 
 impl<'a> Survey<'a> {
@@ -31,15 +30,12 @@ impl<'a> Survey<'a> {
             is_reducible: is_reducible(&successors, &dominators),
             dominators,
             definitions: SecondaryMap::new(),
-            used: EntitySet::new(),
         };
         for (id, block) in &function.blocks {
             for instruction in &block.instructions {
                 if let Some(result) = instruction.result {
                     survey.definitions[result] = Some((&instruction.operation, id.index()));
                 }
-                let inputs = instruction.operation.inputs();
-                survey.used.extend(inputs.filter_map(Operand::local));
             }
         }
         survey
@@ -62,12 +58,6 @@ impl<'a> Survey<'a> {
     /// The block that defines the operand. Constants and parameters have none.
     pub fn block_of(&self, operand: &Operand) -> Option<usize> {
         Some(self.definitions[operand.local()?]?.1)
-    }
-
-    pub fn is_used(&self, instruction: &Instruction) -> bool {
-        instruction
-            .result
-            .is_some_and(|result| self.used.contains(result))
     }
 
     pub fn runs_at_most_once(&self, block: usize) -> bool {

@@ -1,5 +1,6 @@
 //! Steps through instructions and blocks.
 
+use super::alias_types::AliasTypes;
 use super::calls::Frame;
 use super::evaluator::Evaluator;
 use super::memory::{Memory, Outside};
@@ -47,6 +48,7 @@ pub struct Interpreter<'a, D: Domain> {
     pub(super) evaluator: Evaluator<'a, D>,
     pub(super) memory: Memory<D::Value>,
     pub(super) outside: Option<&'a mut dyn Outside<D>>,
+    pub(super) alias_types: AliasTypes<'a>,
     pub steps: Steps,
     pub(super) frames: Vec<Frame<'a, D>>,
     call: &'a Call<'a>,
@@ -62,6 +64,7 @@ impl<'a, D: Settle> Interpreter<'a, D> {
                 most: MOST_STEPS,
             },
             outside: None,
+            alias_types: AliasTypes::default(),
             frames: Vec::new(),
             call,
         }
@@ -238,10 +241,12 @@ impl<'a, D: Settle> Interpreter<'a, D> {
             }
             Opcode::Load(_) => {
                 let address = self.address(&args[0])?;
+                self.note_alias_type(address, &operation.ty, false)?;
                 self.load(address, &operation.ty)?
             }
             Opcode::Store(_) => {
                 let address = self.address(&args[1])?;
+                self.note_alias_type(address, &operation.operands[0].ty, true)?;
                 self.store(address, &operation.operands[0].ty, &args[0])?;
                 Vec::new()
             }

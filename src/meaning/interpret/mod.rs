@@ -5,6 +5,7 @@
 //!
 //! `undef` counts as poison, and a pointer is only its address.
 
+mod alias_types;
 mod atomics;
 mod calls;
 mod evaluator;
