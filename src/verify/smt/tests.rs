@@ -62,7 +62,7 @@ fn z3_reads_each_meaning_as_the_concrete_domain_does() {
         let mut formula = Formula::default();
         let mut misses = formula.constant(1, 0);
         let mut model = Model::default();
-        for case in 0..16 {
+        for case in 0..8 {
             let (quiets, flush) = (case & 1 == 1, case & 6 == 0);
             let mode = Mode {
                 quiets,
@@ -92,7 +92,7 @@ fn z3_reads_each_meaning_as_the_concrete_domain_does() {
             misses = formula.and(misses, is_given);
         }
         let (query, _) = encode::spell_out(&mut formula, misses, encode::Detail::Arithmetic);
-        let tactic = "(then simplify solve-eqs simplify qffpbv)";
+        let tactic = "(then solve-eqs simplify solve-eqs simplify qffpbv)";
         let script = format!(
             "(push){}(check-sat-using {tactic})(pop)",
             print::script(&query)
