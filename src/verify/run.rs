@@ -24,7 +24,7 @@ pub struct VerifyOptions {
     /// Files to verify on top of the built-in rules. With none, the built-in rules are verified.
     pub rules: Vec<RuleFile>,
     /// `shared`, `amdgpu`, `hexagon` or `nvptx`: whose built-in rules to verify, or to read `rules` with.
-    /// `facts` verifies the facts behind the guards at every type, and not just at the narrow ones.
+    /// `facts` verifies the facts behind the guards at every type, and not just where that is quick.
     pub target: Option<String>,
     /// Keeps the instances whose names contain this, or whose files' names end in it.
     pub filter: String,

@@ -85,23 +85,25 @@ fn multiplies(op: Op) -> bool {
 }
 
 impl Step {
-    /// Whether the step is among those that take about a second. They run all the same code, at narrow types.
+    /// Whether the step takes a second or two at most. Each other one runs the same code as one of these,
+    /// at a wider type, but for `fmuladd`.
     pub fn is_quick(self) -> bool {
-        let is_narrow = |ty: Ty| ty.bits() <= 16;
-        match self {
-            Self::Transfer(Operator { op, ty, .. }) if multiplies(op) => ty.bits() < 8,
-            Self::Transfer(Operator {
-                op: Op::FMulAdd, ..
-            }) => false,
-            Self::Transfer(Operator {
-                op: Op::FpExt | Op::FpTrunc | Op::FpTruncStochastic,
-                ty,
-                from,
-            }) => is_narrow(ty) || is_narrow(from),
-            Self::Transfer(Operator { ty, from, .. }) => is_narrow(ty) && is_narrow(from),
-            Self::Move(_, format) => format == Format::F16,
-            Self::Read(ty) | Self::Tidy(ty) | Self::Meet(ty) => is_narrow(ty),
-        }
+        use Op::*;
+        let Self::Transfer(Operator { op, ty, from }) = self else {
+            return true;
+        };
+        let most_bits = match op {
+            FMulAdd => 0,
+            Mul | SMulHigh | SDiv | SRem => 5,
+            UMulHigh | UDiv | URem if ty.lanes > 1 => 0,
+            Shl | LShr | AShr | Fma => 16,
+            FpToSi | FpToSiSat if from.bits() > 16 => 0,
+            UMulHigh | UDiv | URem | Ctpop | FMul | FDiv => 32,
+            FpToSi | FpToSiSat | FpToUi | FpToUiSat => 32,
+            _ if op.is_float_extremum() => 32,
+            _ => 64,
+        };
+        ty.bits().max(from.bits()) <= most_bits
     }
 
     pub fn verdict(self, prover: &Prover) -> Verdict {

@@ -221,7 +221,7 @@ fn state_transfer<'a>(
     let width = ty.lane.bits();
     let is_arithmetic = match op {
         _ if ty.lanes > 1 => false,
-        Op::SAddSat | Op::UAddSat | Op::SSubSat | Op::USubSat => width > 16,
+        Op::SAddSat | Op::UAddSat | Op::SSubSat | Op::USubSat => width >= 8,
         _ => width >= 8 && (matches!(op, Op::Add | Op::Sub) || multiplies(op)),
     };
     Statement {

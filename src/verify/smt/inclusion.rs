@@ -4,8 +4,6 @@
 //! some way to choose. So the solver is asked for a result that none of the ways found so far gives,
 //! and each answer yields a further way, or is a counterexample.
 
-use std::time::Instant;
-
 use super::formula::{Formula, Model, Substitution, Value};
 use super::solver::{Answer, Solver};
 use super::witness::Witnesses;
@@ -24,12 +22,6 @@ pub struct Inclusion<'a> {
 }
 
 impl Inclusion<'_> {
-    /// [`Self::counterexample`], in the time that is left.
-    pub fn refute(&self, formula: &mut Formula, solver: &mut Solver, deadline: Instant) -> Answer {
-        solver.allow(deadline.saturating_duration_since(Instant::now()));
-        self.counterexample(formula, solver)
-    }
-
     /// Looks for inputs, and choices of the giving term, whose result is not allowed.
     pub fn counterexample(&self, formula: &mut Formula, solver: &mut Solver) -> Answer {
         // What both terms share is best chosen alike, which often makes them one term.

@@ -86,17 +86,24 @@ fn z3_reads_each_meaning_as_the_concrete_domain_does() {
             let differs = formula.not(agrees);
             misses = formula.or(misses, differs);
         }
-        for variable in formula.variables(misses) {
-            let bits = formula.evaluate(variable, &model);
-            let is_given = formula.with(BitOp::Eq, variable, bits);
-            misses = formula.and(misses, is_given);
+        let (query, renaming) = encode::spell_out(&mut formula, misses, encode::Detail::Arithmetic);
+        let mut terms = print::script(&query);
+        for variable in query.formula.variables(query.goal) {
+            let alone = renaming.restore(&Model::from_iter([(variable, 0)]));
+            let bits = formula.evaluate(*alone.keys().next().unwrap(), &model);
+            let (sort, literal) = match query.formula.width(variable) {
+                1 => ("Bool".to_owned(), (bits == 1).to_string()),
+                width => (
+                    format!("(_ BitVec {width})"),
+                    format!("(_ bv{bits} {width})"),
+                ),
+            };
+            terms = terms.replace(
+                &format!("(declare-const {variable} {sort})"),
+                &format!("(define-fun {variable} () {sort} {literal})"),
+            );
         }
-        let (query, _) = encode::spell_out(&mut formula, misses, encode::Detail::Arithmetic);
-        let tactic = "(then solve-eqs simplify solve-eqs simplify qffpbv)";
-        let script = format!(
-            "(push){}(check-sat-using {tactic})(pop)",
-            print::script(&query)
-        );
+        let script = format!("(push){terms}(check-sat-using (then simplify qffpbv))(pop)");
         let reply = z3.ask(&script, Duration::MAX);
         assert_eq!(reply.as_deref(), Some("unsat\n"), "{operator}");
     }
