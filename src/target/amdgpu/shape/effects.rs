@@ -33,11 +33,12 @@ pub fn refine(editor: &mut Editor, aligned: &[ValueId]) {
                         buffer_access(editor, effect, &instruction.name, &used);
                     }
                 }
-                Some(Head::Op(operator)) if operator.op == Op::ReadFirst => {
-                    if editor.as_constant(effect.args[0]).is_some() {
-                        editor.replace(effect.results[0], editor.program.resolve(effect.args[0]));
-                        return false;
-                    }
+                Some(Head::Op(operator))
+                    if operator.op == Op::ReadFirst
+                        && editor.as_constant(effect.args[0]).is_some() =>
+                {
+                    editor.replace(effect.results[0], editor.program.resolve(effect.args[0]));
+                    return false;
                 }
                 Some(Head::Op(operator)) => constant_load(editor, effect, operator.op, aligned),
                 None => {}
