@@ -1,7 +1,5 @@
 //! The order that the instructions of a block must keep.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 use super::{Inst, Name, Region, RegisterFile};
@@ -53,17 +51,12 @@ impl History {
 }
 
 /// For each instruction, the earlier ones that it depends on. Terminators get no extra edges.
-/// All of memory counts as one object.
+/// Accesses whose regions cannot overlap may pass each other.
 pub fn dependences(insts: &[Inst], file: &RegisterFile) -> Vec<Vec<Dependence>> {
-    find(insts, file, |_| 0..1)
-}
-
-/// The same, but accesses whose regions cannot overlap may pass each other.
-pub fn dependences_by_region(insts: &[Inst], file: &RegisterFile) -> Vec<Vec<Dependence>> {
     let has_objects = insts
         .iter()
         .any(|inst| matches!(inst.region, Region::Object(_)));
-    find(insts, file, |inst| match inst.region {
+    let classes = |inst: &Inst| match inst.region {
         Region::ReadOnly if inst.is_plain_load() => 0..0,
         Region::Object(number) => {
             let class = number as usize % OBJECT_CLASSES;
@@ -71,14 +64,7 @@ pub fn dependences_by_region(insts: &[Inst], file: &RegisterFile) -> Vec<Vec<Dep
         }
         _ if has_objects => 0..OBJECT_CLASSES,
         _ => 0..1,
-    })
-}
-
-fn find(
-    insts: &[Inst],
-    file: &RegisterFile,
-    classes: impl Fn(&Inst) -> Range<usize>,
-) -> Vec<Vec<Dependence>> {
+    };
     let mut units: FxHashMap<Name, History> = FxHashMap::default();
     let mut memory: [History; OBJECT_CLASSES] = Default::default();
     let (mut lanes, mut fences) = (History::default(), History::default());

@@ -26,7 +26,6 @@ use smallvec::SmallVec;
 pub use allocate::allocate;
 pub use call::{Assembly, AssemblyPiece, CallSite, Callee};
 pub use coalesce::coalesce;
-pub use dependence::{Dependence, Hazard, dependences};
 pub use liveness::Numbering;
 pub use print::{listing, render};
 pub use registers::{BankLayout, RegisterFile, RuntimeCalls};

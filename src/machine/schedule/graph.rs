@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::machine::dependence::dependences_by_region;
-use crate::machine::{Hazard, Inst, Kind, Name, Reg, RegisterFile};
+use crate::machine::dependence::{Hazard, dependences};
+use crate::machine::{Inst, Kind, Name, Reg, RegisterFile};
 
 /// No cost class describes the reading of an argument from memory.
 const READ_LATENCY: u32 = 4;
@@ -54,7 +54,7 @@ impl Graph {
             has_entry: matches!(insts[0].kind, Kind::Entry),
             searches: 0,
         };
-        for (&later, edges) in owners.iter().zip(dependences_by_region(insts, file)) {
+        for (&later, edges) in owners.iter().zip(dependences(insts, file)) {
             for edge in edges.iter().filter(|edge| owners[edge.on] != later) {
                 let earlier = owners[edge.on];
                 let cycles = match edge.hazard {

@@ -1,8 +1,8 @@
-//! AMDGPU's instructions whose meanings the rule language cannot state, since they read `exec` or
-//! make two accesses, and those of any target that change no value.
+//! AMDGPU's instructions whose meanings the rule language cannot state, since they read `exec`, combine
+//! lanes or make two accesses, and those of any target that change no value.
 
 use super::state::{Machine, Sharing, bits_of};
-use crate::isa::Instruction;
+use crate::isa::{Instruction, Reduction};
 use crate::machine::Inst;
 use crate::meaning::interpret::{Settle, Stop};
 use crate::meaning::mask;
@@ -48,6 +48,8 @@ impl<D: Settle> Machine<'_, D> {
                 self.lane = lane;
                 self.access_twice(instruction, inst)?;
             }
+        } else if instruction.has("whole-wave") {
+            return self.combine_lanes(instruction, inst, active);
         } else if !WITHOUT_EFFECT.contains(&&*instruction.name) {
             return self.count_lanes(instruction, inst, active);
         }
@@ -71,6 +73,55 @@ impl<D: Settle> Machine<'_, D> {
             }
         }
         Ok(())
+    }
+
+    fn reduction(&self, instruction: &Instruction) -> Option<Reduction> {
+        let (isa, name) = (
+            self.routine.job.isa,
+            instruction.name.strip_prefix("wave_")?,
+        );
+        let entries = isa.wave_entries("reduction", name).into_iter();
+        let mut all = entries.filter_map(|entry| Reduction::compile(entry, &*isa.library).ok());
+        all.find(|reduction| reduction.ty == instruction.operands[0].ty)
+    }
+
+    /// The result is a prefix, and the temps named `total` hold the words of the total's parts.
+    /// `eopt verify` proves that the instruction's lines compute these.
+    fn combine_lanes(
+        &mut self,
+        instruction: &Instruction,
+        inst: &Inst,
+        active: &[u8],
+    ) -> Result<bool, Stop> {
+        let (results, temps) = inst.defs.split_at(instruction.bank.is_some().into());
+        let includes_own = instruction.has("through");
+        let is_described = results.is_empty() || includes_own || instruction.has("before");
+        let (Some(reduction), Some(operand), true) = (
+            self.reduction(instruction),
+            inst.uses().next(),
+            is_described,
+        ) else {
+            return Ok(false);
+        };
+        let width = reduction.ty.bits();
+        let identity = self.d.constant(width, reduction.identity);
+        let mut total = identity;
+        for &lane in active {
+            self.lane = lane;
+            let (before, own) = (total, self.read(operand));
+            total = self.evaluate(&reduction.combine, width, &[before, own])?;
+            let prefix = if includes_own { total } else { before };
+            results.iter().for_each(|&reg| self.write(reg, prefix));
+        }
+        self.destroy_registers(temps, &self.present.clone());
+        let named = temps.iter().zip(&instruction.temps);
+        let words = named.filter(|(_, (name, ..))| name.starts_with("total"));
+        for (low, (&reg, _)) in (0..).step_by(32).zip(words) {
+            let part = if low < width { total } else { identity };
+            let word = self.d.extract(part, low % width, 32);
+            self.write(reg, word);
+        }
+        Ok(true)
     }
 
     fn count_lanes(

@@ -131,6 +131,7 @@ fn an_atomic_that_only_one_lane_adds() {
         store i32 %new, ptr addrspace(1) %p";
     for target in WAVES {
         confuse(source, target, from, to);
+        confuse(&source.replace("inreg %x", "%x"), target, from, to);
     }
 }
 
