@@ -302,3 +302,18 @@ fn runs_the_lanes_of_a_wave() {
         outcome.says(0, &["tested     odd_lanes: 2000 inputs agree"]);
     }
 }
+
+#[test]
+fn pointers_that_must_not_overlap_are_no_counterexample() {
+    let source = "define i32 @f(ptr noalias %p, ptr noalias %q, i32 %x) {
+          %square = mul i32 %x, %x
+          store i32 %square, ptr %p
+          %loaded = load i32, ptr %q
+          %r = mul i32 %loaded, %loaded
+          ret i32 %r
+        }";
+    for target in ["gfx1200", "hexagonv75"] {
+        let outcome = eopt(source, &format!("check --target {target} f.ll"));
+        outcome.says(0, &["tested     f", "a promise about aliasing"]);
+    }
+}

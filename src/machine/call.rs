@@ -34,13 +34,6 @@ impl CallSite {
             is_tail: true,
         }
     }
-
-    pub fn runtime_name(&self) -> Option<&str> {
-        match &self.callee {
-            Callee::Runtime(name) => Some(name),
-            Callee::Global(_) | Callee::Indirect => None,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -140,6 +140,9 @@ impl Subject<'_> {
             None => "no proof was asked for",
             Some(Proof::Found) => return Ok(Checked::Proved),
             Some(Proof::Missing(reason)) => reason,
+            Some(Proof::Doubted(..)) if self.has_alias_promises() => {
+                "the solver's counterexample may break a promise about aliasing"
+            }
             Some(Proof::Doubted(sample, behaviour)) => {
                 match self.judge(&sample, &behaviour, &mut 0)? {
                     Judgement::Refused(mismatch) => {

@@ -7,7 +7,7 @@ use quickcheck::Gen;
 use super::globals::{self, Globals};
 use super::launch::Launch;
 use super::subject::Subject;
-use crate::ir::{GlobalId, Type, Value};
+use crate::ir::{GlobalId, Param, Type, Value};
 use crate::meaning::interpret::{Outside, Scalar, Settle};
 use crate::meaning::{Domain, Ty, value_type};
 use crate::verify::inputs::{self, Inputs, below, uniform};
@@ -16,6 +16,9 @@ use crate::verify::partial::{Partial, Pattern};
 /// Pointer arguments lie this close together, so that they often overlap.
 const POINTER_ALIGNMENT: u64 = 16;
 const POINTER_CHOICES: usize = 4;
+/// Those that must not overlap each get one of this many objects.
+const OBJECT_COUNT: u64 = 100;
+const OBJECT_SIZE: u64 = 0x10_0000;
 /// Just below a carry into the high half of an address.
 const WIDE_POINTERS: u64 = 0x7_ffff_ffc0;
 
@@ -53,10 +56,15 @@ impl Sample {
         });
         let inputs = Inputs::near(constants.collect());
         let mut random = Gen::from_size_and_seed(1, 1);
+        let keeps_all_apart = subject.has_hidden_alias_promises();
         std::iter::repeat_with(move || {
             let mut earlier = Vec::new();
-            let mut scalar = |declared: &Type, ty: Ty| {
-                let bits = match declared.scalar() {
+            let mut scalar = |param: &Param, ty: Ty| {
+                let bits = match param.ty.scalar() {
+                    Type::Ptr(_) if keeps_all_apart || param.attributes.has("noalias") => {
+                        let object = 1 + earlier.len() as u64 % OBJECT_COUNT;
+                        pointer(&mut random, ty.bits()) + object * OBJECT_SIZE
+                    }
                     Type::Ptr(_) => pointer(&mut random, ty.bits()),
                     _ => inputs.draw(&mut random, ty, &earlier),
                 };
@@ -64,12 +72,8 @@ impl Sample {
                 bits
             };
             let params = subject.job.function.params.iter().zip(&subject.params);
-            let arguments = params.map(|(param, leaves)| {
-                leaves
-                    .iter()
-                    .map(|leaf| scalar(&param.ty, leaf.ty))
-                    .collect()
-            });
+            let arguments = params
+                .map(|(param, leaves)| leaves.iter().map(|leaf| scalar(param, leaf.ty)).collect());
             Self {
                 arguments: arguments.collect(),
                 seed: uniform(&mut random),

@@ -14,6 +14,8 @@ use crate::machine::{self, Inst, Kind, Reg, RegisterFile};
 use crate::meaning::interpret::Call;
 use crate::target::Job;
 
+const ALIAS_METADATA: [&str; 3] = ["tbaa", "noalias", "invariant.load"];
+
 pub struct Subject<'a> {
     pub job: Job<'a>,
     pub routines: &'a Routines<'a>,
@@ -106,6 +108,23 @@ impl<'a> Subject<'a> {
         self.code.insts().any(is_call)
     }
 
+    /// Whether the IR promises that some accesses never overlap, other than by the function's own
+    /// parameters. The interpreter holds it to no such promise.
+    pub fn has_hidden_alias_promises(&self) -> bool {
+        let is_promise = |(name, _): &(String, _)| ALIAS_METADATA.contains(&name.as_str());
+        let has_metadata = |function: &ir::Function| {
+            let mut all = function.blocks.values().flat_map(|own| &own.instructions);
+            all.any(|instruction| instruction.metadata.iter().any(is_promise))
+        };
+        let mut functions = (self.job.module.globals.values()).filter_map(|own| own.definition());
+        has_metadata(self.job.function)
+            || (self.makes_calls() && functions.any(|own| has_metadata(own) || has_noalias(own)))
+    }
+
+    pub fn has_alias_promises(&self) -> bool {
+        has_noalias(self.job.function) || self.has_hidden_alias_promises()
+    }
+
     /// Why one lane's run through the function's own blocks says too little for a proof.
     pub fn obstacle_to_proof(&self) -> Option<&'static str> {
         let changes_lanes = |inst| self.file.iter().any(|file| file.changes_lanes(inst));
@@ -161,4 +180,8 @@ impl<'a> Subject<'a> {
     pub fn unsupported(&self, construct: impl std::fmt::Display) -> Fault {
         Fault::unsupported(self.job.global.span, construct)
     }
+}
+
+fn has_noalias(function: &ir::Function) -> bool {
+    (function.params.iter()).any(|param| param.attributes.has("noalias"))
 }
