@@ -4,6 +4,7 @@
 mod error;
 #[allow(dead_code, reason = "the library uses the rest")]
 mod rules {
+    pub mod brief;
     pub mod index;
     pub mod sexp;
     pub mod template;

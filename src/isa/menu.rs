@@ -1,13 +1,14 @@
 //! The rules and instructions that apply to one operator on one cpu.
 
+use std::cell::LazyCell;
 use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::EntityRef;
 
-use super::{Bank, Carrier, Form, Isa, Origin, Slot};
+use super::{Bank, Carrier, Form, Isa, Origin};
 use crate::meaning::{Op, Operator};
 use crate::rules::index::Topic;
-use crate::rules::{Expr, InstId, Kinds, Outline, Rule, root_operator};
+use crate::rules::{Expr, InstId, Kinds, Outline, Rule, brief, root_operator};
 
 /// A rule or an instruction, which is compiled once its outline admits a node.
 #[derive(Clone, Copy, Debug)]
@@ -33,9 +34,15 @@ pub struct Menu {
 /// The entries whose patterns start with one operator.
 pub(super) struct Root {
     pub operator: Operator,
-    rules: Vec<usize>,
-    instructions: Vec<usize>,
+    /// How the index spells it, each up to the brief.
+    spellings: Vec<String>,
     pub menu: OnceLock<Box<Menu>>,
+}
+
+struct Brief<'a> {
+    part: &'a str,
+    is_unconditional: bool,
+    item: Item<usize>,
 }
 
 impl Isa {
@@ -45,99 +52,101 @@ impl Isa {
     }
 
     pub(super) fn find_roots(&self, op: Op) -> Vec<Root> {
-        let mut roots: Vec<Root> = Vec::new();
-        let names = [op.name()]
+        let mut spellings: Vec<&str> = Vec::new();
+        for name in [op.name()]
             .into_iter()
-            .chain((op == Op::Trunc).then_some("low"));
-        for (name, topic) in
-            names.flat_map(|name| [(name, Topic::RuleRoot), (name, Topic::InstructionRoot)])
+            .chain((op == Op::Trunc).then_some("low"))
         {
-            let keys: Vec<(&str, usize)> = self.library.shelf.starting(topic, name).collect();
-            for alike in keys.chunk_by(|a, b| a.0 == b.0) {
-                let Some(operator) = root_operator(alike[0].0).filter(|found| found.op == op)
-                else {
-                    continue;
-                };
-                let place = roots
-                    .iter()
-                    .position(|root| root.operator == operator)
-                    .unwrap_or_else(|| {
-                        roots.push(Root {
-                            operator,
-                            rules: Vec::new(),
-                            instructions: Vec::new(),
-                            menu: OnceLock::new(),
-                        });
-                        roots.len() - 1
-                    });
-                let Root {
-                    rules,
-                    instructions,
-                    ..
-                } = &mut roots[place];
-                let list = if topic == Topic::RuleRoot {
-                    rules
-                } else {
-                    instructions
-                };
-                list.extend(alike.iter().map(|&(_, id)| id));
-                list.sort_unstable();
+            for topic in [Topic::RuleRoot, Topic::InstructionRoot] {
+                for (key, _) in self.library.shelf.starting(topic, name) {
+                    if spellings.last().is_none_or(|last| !key.starts_with(last)) {
+                        spellings.extend(key.split_inclusive('\t').next());
+                    }
+                }
+            }
+        }
+        spellings.sort_unstable();
+        spellings.dedup();
+        let mut roots: Vec<Root> = Vec::new();
+        for spelling in spellings {
+            let operator =
+                root_operator(spelling.trim_end_matches('\t')).filter(|found| found.op == op);
+            match (
+                operator,
+                roots
+                    .iter_mut()
+                    .find(|root| Some(root.operator) == operator),
+            ) {
+                (_, Some(root)) => root.spellings.push(spelling.to_owned()),
+                (Some(operator), None) => roots.push(Root {
+                    operator,
+                    spellings: vec![spelling.to_owned()],
+                    menu: OnceLock::new(),
+                }),
+                (None, None) => {}
             }
         }
         roots
     }
 
-    /// The outline of an instruction's meaning.
-    fn outline(&self, id: InstId) -> Outline {
-        let library = &self.library;
-        let slot = library.shelf.slot(id.index());
-        let (entry, position) = match library.built_in(library.variant(slot)) {
-            Some((variant, _)) => (variant, 2),
-            None => (&slot.entry, 3),
-        };
-        let meaning = &library.built_in(entry.source.list())[position];
-        Outline::new(entry, meaning, &[], &**library)
+    /// The root's entries of this topic, in the order of the files.
+    fn briefs<'a>(&'a self, root: &'a Root, topic: Topic) -> Vec<Brief<'a>> {
+        let mut briefs = Vec::new();
+        for spelling in &root.spellings {
+            for (key, id) in self.library.shelf.starting(topic, spelling) {
+                let mut words = key[spelling.len()..].split_ascii_whitespace();
+                briefs.push(Brief {
+                    part: words.next().unwrap_or_default(),
+                    is_unconditional: words.next() == Some(brief::UNCONDITIONAL),
+                    item: Item {
+                        id,
+                        outline: Outline::new(words),
+                    },
+                });
+            }
+        }
+        briefs.sort_unstable_by_key(|brief| brief.item.id);
+        briefs
     }
 
     pub(super) fn build_menu(&self, root: &Root) -> Menu {
-        let library = &self.library;
-        let item = |id: InstId| Item {
-            id,
-            outline: self.outline(id),
-        };
-        let mut menu = Menu {
-            instructions: self
-                .available(root.instructions.iter().copied().map(InstId::new))
-                .into_iter()
-                .map(item)
-                .collect(),
-            ..Menu::default()
-        };
-        let is_covered = menu.instructions.iter().any(|item| self.covers(item));
+        let shelf = &self.library.shelf;
+        let mut menu = Menu::default();
+        for Brief {
+            is_unconditional,
+            item: Item { id, outline },
+            ..
+        } in self.briefs(root, Topic::InstructionRoot)
+        {
+            let id = InstId::new(id);
+            if is_unconditional || self.has_instruction(id) {
+                menu.instructions.push(Item { id, outline });
+            }
+        }
+        let is_covered = LazyCell::new(|| menu.instructions.iter().any(|item| self.covers(item)));
         let mut has_own_lowering = false;
         // The target's files come last, and a general lowering there takes the place of the shared ones.
-        for &id in root.rules.iter().rev() {
-            let Slot { entry, origin, .. } = library.shelf.slot(id);
-            let ([keyword, _, left, _, right], clauses) =
-                library.built_in(entry.source.parts(Rule::SHAPE));
-            let is_shared = *origin == Origin::Shared;
-            let list = match &**library.built_in(keyword.atom()) {
-                "lower" if is_covered || is_shared && has_own_lowering => continue,
-                _ if !self.allows(entry) => continue,
+        for Brief {
+            part,
+            is_unconditional,
+            item,
+        } in self.briefs(root, Topic::RuleRoot).into_iter().rev()
+        {
+            let is_shared = || shelf.origin(item.id) == Origin::Shared;
+            let list = match part {
+                "lower" if *is_covered || is_shared() && has_own_lowering => continue,
+                _ if !is_unconditional && !self.allows(&shelf.slot(item.id).entry) => continue,
                 "choose" => &mut menu.choices,
                 "lower" => {
-                    has_own_lowering |= !is_shared
-                        && self.rule(id).guards.is_empty()
-                        && self.rule(id).left.is_flat();
+                    has_own_lowering |= !is_shared()
+                        && self.rule(item.id).guards.is_empty()
+                        && self.rule(item.id).left.is_flat();
                     &mut menu.lowerings
                 }
-                _ if entry.resolve(right).as_list().is_none() => &mut menu.reductions,
+                brief::REDUCTION => &mut menu.reductions,
                 _ => &mut menu.rules,
             };
-            list.push(Item {
-                id,
-                outline: Outline::new(entry, left, clauses, &**library),
-            });
+            list.push(item);
         }
         for list in [
             &mut menu.choices,

@@ -133,9 +133,17 @@ impl Shelf {
         ids
     }
 
+    fn file_of(&self, id: usize) -> &File {
+        &self.files[self.files.partition_point(|file| file.first <= id) - 1]
+    }
+
+    pub fn origin(&self, id: usize) -> Origin {
+        self.file_of(id).origin
+    }
+
     pub fn slot(&self, id: usize) -> &Slot {
         self.slots.get_or_init(id, || {
-            let file = &self.files[self.files.partition_point(|file| file.first <= id) - 1];
+            let file = self.file_of(id);
             let record = Index::new(&file.index).record(id - file.first);
             let source = self.read(file, record.source)[0].clone();
             let entry = match record.scope {

@@ -1,18 +1,19 @@
 //! Says where each entry of a file is, under the names and operations that it is looked up by.
 //!
 //! The build script indexes the built-in files, so a compilation reads only the entries that it needs.
-//! It includes this file, which may therefore use nothing but its neighbours `sexp` and `template`.
+//! It includes this file, which may therefore use nothing but its neighbours `brief`, `sexp` and `template`.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::brief::brief;
 use super::sexp::Sexp;
 use super::template::{Entry, Step};
 use crate::error::{Fault, Result, Span};
 
 /// How often one definition may stand at the root of another.
-const DEEPEST_DEFINITION: usize = 150;
+pub const DEEPEST_DEFINITION: usize = 150;
 
 /// What a key's text is. A record's own topic is `Rule`, `Instruction` or the one that names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +29,7 @@ pub enum Topic {
     Instruction,
     /// An instruction that means its operand, without a name.
     Move,
-    /// By the head of the pattern and the default type, as `fadd f32` or `zext.i64.i32 `.
+    /// By the head of the pattern and the default type, as `fadd f32` or `zext.i64.i32 `, then a tab and its brief.
     RuleRoot,
     InstructionRoot,
     /// What combines atomics, by its keyword and its name or operation, as `reduction add`.
@@ -235,9 +236,11 @@ impl Builder {
                     .source
                     .parts("(rule NAME PATTERN = RESULT CLAUSE...)")?;
                 let root = root(entry, left, default, known)?;
+                let root =
+                    root.ok_or_else(|| left.fault("a pattern starts with a pure operation"))?;
                 self.key(
                     Topic::RuleRoot,
-                    root.ok_or_else(|| left.fault("a pattern starts with a pure operation"))?,
+                    format!("{root}\t{}", brief(entry, entry, left, known)?),
                 );
             }
             "inst" => self.add_instruction(entry, default, known)?,
@@ -267,7 +270,10 @@ impl Builder {
         let name = name_of(entry)?;
         self.key(Topic::Instruction, name.clone());
         match root(entry, meaning, default, known)? {
-            Some(root) => self.key(Topic::InstructionRoot, root),
+            Some(root) => self.key(
+                Topic::InstructionRoot,
+                format!("{root}\t{}", brief(entry, entry, meaning, known)?),
+            ),
             None if meaning.as_atom().is_some() => self.key(Topic::Move, ""),
             None => {}
         }
@@ -281,7 +287,10 @@ impl Builder {
             self.record(entry, number);
             self.key(Topic::Instruction, format!("{name}+{}", suffix.atom()?));
             if let Some(root) = root(&variant, pattern, ty.atom()?, known)? {
-                self.key(Topic::InstructionRoot, root);
+                self.key(
+                    Topic::InstructionRoot,
+                    format!("{root}\t{}", brief(entry, &variant, pattern, known)?),
+                );
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 //!
 //! `rewrites/README.md` has the grammar.
 
+pub mod brief;
 mod expr;
 pub mod index;
 mod outline;
