@@ -85,17 +85,18 @@ fn multiplies(op: Op) -> bool {
 }
 
 impl Step {
-    /// Whether the step takes a second or two at most. Each other one runs the same code as one of these,
-    /// at a wider type, but for `fmuladd`.
+    /// Whether the step takes a few seconds at most.
     pub fn is_quick(self) -> bool {
         use Op::*;
-        let Self::Transfer(Operator { op, ty, from }) = self else {
-            return true;
+        let Operator { op, ty, from } = match self {
+            Self::Transfer(operator) => operator,
+            Self::Move(..) => return true,
+            Self::Read(ty) | Self::Tidy(ty) | Self::Meet(ty) => return ty.lanes == 1,
         };
         let most_bits = match op {
+            _ if ty.lanes > 1 => 0,
             FMulAdd => 0,
             Mul | SMulHigh | SDiv | SRem => 5,
-            UMulHigh | UDiv | URem if ty.lanes > 1 => 0,
             Shl | LShr | AShr | Fma => 16,
             FpToSi | FpToSiSat if from.bits() > 16 => 0,
             UMulHigh | UDiv | URem | Ctpop | FMul | FDiv => 32,
