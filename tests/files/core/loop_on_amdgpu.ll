@@ -1,5 +1,6 @@
 ; compile: gfx1200
-; error: unsupported: a loop
+; expect: s_cbranch_execnz
+; run: 100 -> 6
 define i32 @count_down(i32 %n) {
 entry:
   br label %loop
