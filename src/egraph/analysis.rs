@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::node::{Label, Node, Round};
 use crate::facts::{self, Facts};
 use crate::isa::Isa;
+use crate::meaning::Op;
 use crate::prepare::{Program, Value, ValueId};
 use crate::rules::{Head, Kinds};
 
@@ -56,8 +57,11 @@ impl Knowledge<'_> {
                 (Facts::unknown(head.width()), false)
             }
             Head::Op(operator) => {
+                let is_by_lane = operator.op == Op::CastAddress
+                    && self.isa.casts_by_lane(args[0].facts.as_constant());
                 let args: SmallVec<[&Facts; 4]> = args.iter().map(|arg| &arg.facts).collect();
-                (facts::transfer(self.isa.mode, operator, &args), all_uniform)
+                let facts = facts::transfer(self.isa.mode, operator, &args);
+                (facts, all_uniform && !is_by_lane)
             }
             Head::Inst { id, width } => {
                 let instruction = &self.isa.selectable(id).instruction;

@@ -128,6 +128,11 @@ impl Isa {
             .map(|(_, value, _)| *value)
     }
 
+    /// Whether an address cast from this space gives each lane of a wave its own result.
+    pub fn casts_by_lane(&self, from: Option<u64>) -> bool {
+        self.has("lane-in-address") && from == self.setting("stack-space").map(u64::from)
+    }
+
     /// The vector types that operations are kept at.
     pub fn packed_types(&self) -> Vec<Ty> {
         self.library

@@ -209,6 +209,12 @@ impl Translator<'_> {
             old
         } else if self.has_update(cell, None) {
             match hardware_kind(kind, lane, lanes.len()) {
+                // Only a sum regroups: -0 - (1 + -1) is not -0 - 1 - -1.
+                Some(Kind::FSub) => {
+                    let negated =
+                        self.compute(Operator::new(Op::FNeg, lane), &[bits], Flags::empty());
+                    self.update_by(cell, Kind::FAdd, negated, true)
+                }
                 Some(kind) => self.update_by(cell, kind, bits, true),
                 None => self.swap_until_unchanged(cell, update),
             }

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::access::Access;
 use super::builder::Builder;
 use super::pointers::{Object, is_kernel};
 use super::spaces::{Memory, Spaces};
@@ -87,6 +88,28 @@ fn typed_keys<'a>(accesses: impl Iterator<Item = (Key, AliasType<'a>)>) -> FxHas
     roots
 }
 
+/// The accesses, by their numbers, that plainly share bytes with one of another type. As in LLVM, the addresses
+/// then count for more than the types.
+fn punned(mut accesses: Vec<(usize, Access, Option<AliasType>)>) -> FxHashSet<usize> {
+    accesses.sort_by_key(|(_, own, _)| (own.base, own.space, own.offset));
+    let mut punned = FxHashSet::default();
+    let mut rest = accesses.as_slice();
+    while let [(_, first, ty), ..] = rest {
+        let mut end = first.end();
+        let overlapping = rest.iter().take_while(|(_, own, _)| {
+            let overlaps = (own.base, own.space) == (first.base, first.space) && own.offset < end;
+            end = end.max(own.end());
+            overlaps
+        });
+        let (run, later) = rest.split_at(overlapping.count().max(1));
+        if run.iter().any(|(.., own)| own != ty) {
+            punned.extend(run.iter().map(|(number, ..)| number));
+        }
+        rest = later;
+    }
+    punned
+}
+
 /// An effect's provisional region is an index into `objects`.
 pub fn settle(
     context: Context,
@@ -128,8 +151,19 @@ pub fn settle(
     };
     let typed = effects.iter().zip(&reaches);
     let roots = typed_keys(typed.filter_map(|(effect, reach)| key_of(reach).zip(type_of(effect))));
+    let typed = effects.iter().zip(&reaches).enumerate();
+    let typed = typed
+        .filter(|(_, (_, reach))| key_of(reach).is_some_and(|key| roots.contains_key(&key)))
+        .filter_map(|(number, (effect, _))| {
+            Some((
+                number,
+                Access::of(&builder.program, effect)?,
+                type_of(effect),
+            ))
+        });
+    let punned = punned(typed.collect());
     let mut numbers: FxHashMap<(Key, Option<AliasType>), u32> = FxHashMap::default();
-    for (effect, reach) in effects.iter_mut().zip(&reaches) {
+    for (number, (effect, reach)) in effects.iter_mut().zip(&reaches).enumerate() {
         let (key, Some((object, memory))) = (key_of(reach), *reach) else {
             continue;
         };
@@ -145,7 +179,7 @@ pub fn settle(
             _ if effect.only_reads && (object == Object::Constant || is_unwritten) => {
                 Region::ReadOnly
             }
-            Some(part) if is_plain => {
+            Some(part) if is_plain && !punned.contains(&number) => {
                 let count = numbers.len() as u32;
                 Region::Object(*numbers.entry(part).or_insert(count))
             }

@@ -46,7 +46,11 @@ fn is_needed(builder: &mut Builder, effect: &Effect, known: &mut Known) -> bool 
     } else {
         let bytes = |own: &Access| (own.base, own.offset, own.bytes, own.space);
         let result = effect.results[0];
-        if let Some(&(_, value)) = known.iter().find(|(own, _)| bytes(own) == bytes(&access)) {
+        // What is known in another region has outlived stores that this load would see.
+        let serves = |own: &Access| {
+            bytes(own) == bytes(&access) && [access.region, Region::Any].contains(&own.region)
+        };
+        if let Some(&(_, value)) = known.iter().find(|(own, _)| serves(own)) {
             let value = builder.resize(value, builder.width(result), Op::ZExt);
             builder.program.values[result] = Value::Same(value);
             return false;

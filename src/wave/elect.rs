@@ -8,6 +8,7 @@ use super::update::{Update, Updates};
 use crate::isa::AtomicCosts;
 use crate::meaning::Op;
 use crate::prepare::{Effect, Value, ValueId, order_blocks};
+use crate::rules::Head;
 
 /// The instructions that pick a lane, keep the others out, and hand the result round.
 const ELECTION: f32 = 6.0;
@@ -20,6 +21,16 @@ pub fn elect(
     identities: &[ValueId],
 ) {
     let program = &editor.builder.program;
+    let mut effects = program.blocks.iter().flat_map(|block| &block.effects);
+    // A fence pairs with its own thread's atomic, which another thread cannot send for it.
+    let may_fence = |effect: &Effect| match effect.head() {
+        Some(Head::Op(operator)) => operator.op == Op::Fence,
+        Some(Head::Inst { id, .. }) => editor.isa.selectable(id).instruction.has("fence"),
+        None => true,
+    };
+    if !waves.run_in_step && effects.any(may_fence) {
+        return;
+    }
     let (used, is_elected) = (
         used_values(program),
         elected_blocks(program, identities, &waves.divergent),

@@ -132,8 +132,10 @@ impl Backend for Emitter {
 
     fn waves(&self, job: Job, program: &mut Program) -> Option<Waves> {
         let has_helpers = Role::of(job.function) == Role::Shader(role::Stage::Pixel);
+        let mut divergent = flow::divergent_values(job, program);
+        divergent.extend(shape::private::doubtful_addresses(job, program));
         Some(Waves {
-            divergent: flow::divergent_values(job, program),
+            divergent,
             run_in_step: true,
             live_lanes: has_helpers.then_some("llvm.amdgcn.ps.live"),
             merges_itself: |_, _, _, _| false,

@@ -56,3 +56,18 @@ round:
 done:
   ret void
 }
+
+; The fence releases through each thread's own atomic.
+; reject: activemask
+define ptx_kernel void @after_a_fence(ptr addrspace(1) %cell, i64 %x) {
+  fence release
+  atomicrmw umax ptr addrspace(1) %cell, i64 %x monotonic
+  ret void
+}
+
+; reject: activemask
+define ptx_kernel void @after_a_thread_fence(ptr addrspace(1) %cell, i64 %x) {
+  call void @llvm.nvvm.membar.gl()
+  atomicrmw umax ptr addrspace(1) %cell, i64 %x monotonic
+  ret void
+}

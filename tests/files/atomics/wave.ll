@@ -90,3 +90,26 @@ update:
 done:
   ret void
 }
+
+; The address may lead to each lane's own stack.
+; reject: s_bcnt1_i32
+define i32 @flat_may_be_private(ptr inreg %cell) {
+  %old = atomicrmw add ptr %cell, i32 1 monotonic
+  ret i32 %old
+}
+
+; expect: s_bcnt1_i32
+define i32 @flat_but_not_private(ptr inreg %cell) {
+  %old = atomicrmw add ptr %cell, i32 1 monotonic, !noalias.addrspace !{i32 5, i32 6}
+  ret i32 %old
+}
+
+; From -0, taking away 1 and then -1 leaves +0, but taking away their sum leaves -0.
+; reject: v_sub_f32
+; reject: v_subrev_f32
+define amdgpu_kernel void @difference_is_a_sum(ptr addrspace(1) %cell) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %x = uitofp i32 %id to float
+  atomicrmw fsub ptr addrspace(1) %cell, float %x monotonic
+  ret void
+}

@@ -243,9 +243,8 @@ impl<'a> Analysis<'a> {
     fn may_differ(&self, value: ValueId, head: Head) -> bool {
         match head {
             Head::Op(operator) if operator.op == Op::CastAddress => {
-                // On gfx1250 the flat address of private memory holds the lane's number.
                 let from = space(self.program, self.program.operands(value)[0]);
-                from == Some(PRIVATE_SPACE) && self.isa.has("gfx1250")
+                self.isa.casts_by_lane(from)
             }
             Head::Op(_) => false,
             Head::Inst { id, .. } => {

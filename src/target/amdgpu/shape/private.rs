@@ -9,7 +9,7 @@ use crate::facts::Facts;
 use crate::ir::{Metadata, Module, Opcode, Type};
 use crate::meaning::atomic::Kind;
 use crate::meaning::{Op, Operator, Ty};
-use crate::prepare::{Action, Effect, Exit, ValueId};
+use crate::prepare::{Action, Effect, Exit, Program, Value, ValueId};
 use crate::rules::Head;
 use crate::target::Job;
 use crate::target::amdgpu::budget::metadata_number;
@@ -70,6 +70,34 @@ fn is_flat_update(editor: &Editor, effect: &Effect) -> bool {
     }) && editor.as_constant(effect.args[0]) == Some(0)
 }
 
+/// Where the flat atomics that `is_wanted` picks by their metadata start in the source.
+fn flat_atomics(job: Job, is_wanted: impl Fn(&[(String, Metadata)]) -> bool) -> FxHashSet<u32> {
+    let blocks = job.function.blocks.values();
+    let found = blocks.flat_map(|block| &block.instructions).filter(|own| {
+        matches!(
+            own.operation.opcode,
+            Opcode::AtomicRmw { .. } | Opcode::CmpXchg { .. }
+        ) && own.operation.operands[0].ty == Type::Ptr(0)
+            && is_wanted(&own.metadata)
+    });
+    found.map(|own| own.span.start).collect()
+}
+
+/// The addresses of the updates that may reach private memory, where one address is a cell for each lane.
+pub fn doubtful_addresses(job: Job, program: &Program) -> Vec<ValueId> {
+    let doubtful = flat_atomics(job, |metadata| !avoids_private(job.module, metadata));
+    let is_doubtful = |effect: &&Effect| {
+        matches!(effect.op(), Some(Op::Atomic | Op::AtomicVoid))
+            && matches!(program.values[effect.args[0]], Value::Const { bits: 0, .. })
+            && doubtful.contains(&effect.span.start)
+    };
+    let effects = program.blocks.iter().flat_map(|block| &block.effects);
+    effects
+        .filter(is_doubtful)
+        .map(|effect| effect.args[ADDRESS])
+        .collect()
+}
+
 pub fn guard(editor: &mut Editor) {
     let mut effects = editor
         .program
@@ -80,19 +108,7 @@ pub fn guard(editor: &mut Editor) {
         return;
     }
     let job = editor.job;
-    let instructions = job
-        .function
-        .blocks
-        .values()
-        .flat_map(|block| &block.instructions);
-    let unproven = instructions.filter(|own| {
-        matches!(
-            own.operation.opcode,
-            Opcode::AtomicRmw { .. } | Opcode::CmpXchg { .. }
-        ) && own.operation.operands[0].ty == Type::Ptr(0)
-            && needs_guard(job, &own.metadata)
-    });
-    let spans: FxHashSet<_> = unproven.map(|own| own.span.start).collect();
+    let spans = flat_atomics(job, |metadata| needs_guard(job, metadata));
     let given = std::mem::take(&mut editor.program.blocks);
     editor.program.blocks = Blocks::rebuild(given, |blocks, effects, _| {
         for effect in effects {
