@@ -17,7 +17,7 @@ mod verify;
 mod wave;
 
 pub use error::{Error, ErrorKind};
-pub use options::{CostFile, FloatAtomics, Level, Options, RuleFile, Stage};
+pub use options::{CostFile, FloatAtomics, Level, Objective, Options, RuleFile, Stage};
 pub use verify::check::{Checked, check};
 pub use verify::{Finding, Verdict, VerifyOptions, verify};
 

@@ -15,6 +15,19 @@ pub enum Level {
     O3,
 }
 
+/// What the code should have least of. Each is a built-in cost model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Objective {
+    /// Running time.
+    #[default]
+    Speed,
+    /// Bytes of machine code.
+    Size,
+    /// Registers.
+    Registers,
+}
+
 /// The stage whose result is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,8 +88,14 @@ pub struct Options {
     pub position_independent: bool,
     /// Rules to use beside the built-in ones.
     pub rules: Vec<RuleFile>,
+    pub objective: Objective,
+    /// Changes to the objective's cost model.
     pub cost_model: Option<CostFile>,
     pub float_atomics: Option<FloatAtomics>,
     pub level: Level,
+    /// The most rounds of saturation, in place of the level's.
+    pub rounds: Option<u16>,
+    /// The most nodes that saturation adds for each one of a function, in place of the level's budget.
+    pub growth: Option<u16>,
     pub emit: Stage,
 }

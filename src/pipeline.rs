@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use tracing::info_span;
+use tracing::{debug_span, info_span};
 
 use crate::egraph::{self, Budget, Strategy, Task};
 use crate::error::{Fault, Result};
 use crate::ir::{self, Linkage};
 use crate::isa::abi::Signature;
 use crate::isa::{Features, Isa};
-use crate::machine;
+use crate::machine::{self, RegisterFile};
 use crate::prepare::{self, Context, Program};
 use crate::target::{Job, Target};
 use crate::{FloatAtomics, Level, Options, Stage};
@@ -27,6 +27,17 @@ pub struct Search {
 }
 
 impl Search {
+    pub fn of(options: &Options) -> Self {
+        let mut search = Self::at(options.level);
+        if let Some(budget) = &mut search.budget {
+            budget.rounds = options.rounds.unwrap_or(budget.rounds);
+            if let Some(growth) = options.growth {
+                (budget.base_nodes, budget.growth) = (0, 1 + usize::from(growth));
+            }
+        }
+        search
+    }
+
     pub fn at(level: Level) -> Self {
         let budget = match level {
             Level::O0 => None,
@@ -64,7 +75,7 @@ pub fn compile(source: &str, options: &Options) -> Result<String> {
     if options.emit == Stage::Ir {
         return Ok(module.to_string());
     }
-    Compilation::new(&module, options)?.print(options.emit, Search::at(options.level))
+    Compilation::new(&module, options)?.print(options.emit, Search::of(options))
 }
 
 /// A module, its target, and the instruction set for each mode that its functions run in.
@@ -155,6 +166,7 @@ impl<'a> Compilation<'a> {
 }
 
 fn print_function(job: Job, stage: Stage, search: Search) -> Result<String> {
+    let _span = debug_span!("function", name = &*job.global.name).entered();
     let backend = job.target.family.backend;
     let signature = backend.signature(job)?;
     let program = prepared(job, &signature)?;
@@ -214,7 +226,10 @@ pub fn machine_code(
     search: Search,
     stage: Stage,
 ) -> Result<machine::Function> {
-    let registers = job.target.family.backend.registers(job);
+    let mut registers = job.target.family.backend.registers(job);
+    if !job.isa.library.costs.spare_registers {
+        registers.iter_mut().for_each(RegisterFile::use_sparingly);
+    }
     let runtime_calls = registers
         .as_ref()
         .and_then(|file| file.runtime_calls.as_ref());

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use eopt::{Checked, Level};
+use eopt::Checked;
 
-use super::compile::level;
 use super::target::TargetArguments;
+use super::tuning::Tuning;
 use super::verify::seconds;
 use super::{Failure, Status, files};
 
@@ -20,12 +20,8 @@ pub struct Arguments {
     /// How long the solver may work on one function; with 0, functions are only tested
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
     timeout: Duration,
-    /// How hard to search: 0 to 3
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level)]
-    level: Level,
-    /// A file of rules to use beside the built-in ones; may be repeated
-    #[arg(long, value_name = "FILE")]
-    rules: Vec<PathBuf>,
+    #[command(flatten)]
+    tuning: Tuning,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -33,8 +29,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let input = files::read(&arguments.file)?;
     let mut options = arguments.target.into_options();
-    options.level = arguments.level;
-    options.rules = files::read_rules(&arguments.rules)?;
+    arguments.tuning.apply(&mut options)?;
     let functions = eopt::check(&input.name, &input.text, &options, arguments.timeout)?;
 
     let mut text = String::new();

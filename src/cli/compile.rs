@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use eopt::{FloatAtomics, Level, Stage};
+use eopt::Stage;
 
 use super::target::TargetArguments;
 use super::times::Times;
+use super::tuning::Tuning;
 use super::{Failure, files};
 
 #[derive(Args)]
@@ -18,18 +19,8 @@ pub struct Arguments {
     /// Where to write, or - for standard output
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
-    /// How hard to search: 0 to 3
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level)]
-    level: Level,
-    /// A file of rules to use beside the built-in ones; may be repeated
-    #[arg(long, value_name = "FILE")]
-    rules: Vec<PathBuf>,
-    /// A file that changes part of the target's cost model
-    #[arg(long, value_name = "FILE")]
-    cost_model: Option<PathBuf>,
-    /// Whether float sums may be regrouped on their way to one cell [default: regroup on AMDGPU, else exact]
-    #[arg(long, value_name = "MODE", value_parser = ["regroup", "exact"])]
-    float_atomics: Option<String>,
+    #[command(flatten)]
+    tuning: Tuning,
     /// The stage whose result is written
     #[arg(long, value_name = "STAGE", default_value = "assembly")]
     emit: Emit,
@@ -39,6 +30,9 @@ pub struct Arguments {
     /// Print the time of each stage on standard error
     #[arg(long)]
     time_passes: bool,
+    /// Print that, where the e-graphs' nodes came from, and which budgets ran out
+    #[arg(long)]
+    stats: bool,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -66,16 +60,6 @@ impl From<Emit> for Stage {
     }
 }
 
-pub fn level(text: &str) -> Result<Level, &'static str> {
-    match text {
-        "0" => Ok(Level::O0),
-        "1" => Ok(Level::O1),
-        "2" => Ok(Level::O2),
-        "3" => Ok(Level::O3),
-        _ => Err("the levels are 0, 1, 2 and 3"),
-    }
-}
-
 fn only_assembly(text: &str) -> Result<(), &'static str> {
     match text {
         "asm" => Ok(()),
@@ -85,21 +69,11 @@ fn only_assembly(text: &str) -> Result<(), &'static str> {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut options = arguments.target.into_options();
-    options.level = arguments.level;
-    options.rules = files::read_rules(&arguments.rules)?;
-    options.float_atomics = arguments.float_atomics.map(|mode| match mode.as_str() {
-        "regroup" => FloatAtomics::Regroup,
-        _ => FloatAtomics::Exact,
-    });
-    options.cost_model = arguments
-        .cost_model
-        .as_deref()
-        .map(files::read_costs)
-        .transpose()?;
+    arguments.tuning.apply(&mut options)?;
     options.emit = arguments.emit.into();
     let input = files::read(&arguments.file.expect("clap asks for the file"))?;
 
-    let times = arguments.time_passes.then(Times::start);
+    let times = (arguments.time_passes || arguments.stats).then(|| Times::start(arguments.stats));
     let compiled = eopt::compile(&input.name, &input.text, &options);
     if let Some(times) = times {
         times.print();

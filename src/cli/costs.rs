@@ -1,27 +1,23 @@
 //! `eopt costs`: prints a target's cost model, as a file that `--cost-model` takes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 
 use super::target::TargetArguments;
+use super::tuning::ModelArguments;
 use super::{Failure, files};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A file that changes part of the model
-    #[arg(long, value_name = "FILE")]
-    cost_model: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelArguments,
     #[command(flatten)]
     target: TargetArguments,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut options = arguments.target.into_options();
-    options.cost_model = arguments
-        .cost_model
-        .as_deref()
-        .map(files::read_costs)
-        .transpose()?;
+    arguments.model.apply(&mut options)?;
     files::write(Path::new("-"), &eopt::costs(&options)?)
 }

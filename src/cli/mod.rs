@@ -6,8 +6,10 @@ mod costs;
 mod files;
 mod llc;
 mod run;
+mod stats;
 mod target;
 mod times;
+mod tuning;
 mod verify;
 
 use std::io::Write;

@@ -4,10 +4,13 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use tracing::Subscriber;
+use tracing::level_filters::LevelFilter;
 use tracing::span::Id;
+use tracing::{Level, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
-use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::registry::{LookupSpan, SpanRef};
+
+use super::stats::Stats;
 
 struct Row {
     name: &'static str,
@@ -20,16 +23,26 @@ pub struct Times {
     /// In the order that the spans first ended.
     rows: Arc<Mutex<Vec<Row>>>,
     started: Instant,
+    stats: Option<Stats>,
 }
 
 impl Times {
-    /// Listens to the spans of every thread from now on.
-    pub fn start() -> Self {
+    /// Listens to the spans of every thread from now on. `with_stats` adds the tables of [`Stats`].
+    pub fn start(with_stats: bool) -> Self {
         let times = Self {
             rows: Arc::default(),
             started: Instant::now(),
+            stats: with_stats.then(Stats::default),
         };
-        tracing::subscriber::set_global_default(tracing_subscriber::registry().with(times.clone()))
+        let detail = if with_stats {
+            Level::TRACE
+        } else {
+            Level::INFO
+        };
+        let listener = tracing_subscriber::registry()
+            .with(times.clone())
+            .with(times.stats.clone());
+        tracing::subscriber::set_global_default(listener.with(LevelFilter::from(detail)))
             .expect("nothing else listens to spans");
         times
     }
@@ -41,9 +54,10 @@ impl Times {
             table += &format!("{name:<16} {count:>7} {:>10.3}\n", milliseconds(*time));
         }
         let elapsed = milliseconds(self.started.elapsed());
-        _ = writeln!(
+        let stats = self.stats.as_ref().map(Stats::tables).unwrap_or_default();
+        _ = write!(
             std::io::stderr(),
-            "{table}{:<24} {elapsed:>10.3}",
+            "{table}{:<24} {elapsed:>10.3}\n{stats}",
             "elapsed"
         );
     }
@@ -55,7 +69,8 @@ impl Times {
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Times {
     fn on_enter(&self, id: &Id, context: Context<S>) {
-        if let Some(span) = context.span(id) {
+        let is_stage = |span: &SpanRef<S>| *span.metadata().level() == Level::INFO;
+        if let Some(span) = context.span(id).filter(is_stage) {
             span.extensions_mut().replace(Instant::now());
         }
     }

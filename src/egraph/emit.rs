@@ -45,7 +45,8 @@ pub fn emit<'a>(
     candidates: &'a Candidates<'a>,
     extraction: &'a Extraction<'a>,
 ) -> machine::Function {
-    let placement = place(task.program, candidates, extraction);
+    let free_hoisting = task.isa.library.costs.free_hoisting;
+    let placement = place(task.program, candidates, extraction, free_hoisting);
     let mut emitter = Emitter {
         task,
         candidates,

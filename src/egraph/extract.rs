@@ -70,11 +70,12 @@ impl<'a> Extraction<'a> {
         if extraction.is_complete() && strategy == Strategy::Best {
             extraction.count(candidates.roots(), Change::Add, usize::MAX, &mut Vec::new());
             let unshared = vec![1; count];
-            for _ in 0..IMPROVEMENT_PASSES {
+            let is_unsettled = (0..IMPROVEMENT_PASSES).all(|_| {
                 extraction.estimate(&unshared);
-                if !extraction.improve() {
-                    break;
-                }
+                extraction.improve()
+            });
+            if is_unsettled {
+                tracing::debug!(spent = "extraction");
             }
             if let Some(costs) = depth {
                 extraction.shorten(Timing::new(costs, count), &unshared);

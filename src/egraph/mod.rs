@@ -21,7 +21,7 @@ mod saturate;
 pub use extract::Strategy;
 pub use saturate::Budget;
 
-use tracing::info_span;
+use tracing::{debug, info_span};
 
 use crate::error::{Fault, Result, Span};
 use crate::isa::Isa;
@@ -48,7 +48,14 @@ pub struct Task<'a> {
 
 fn saturated(task: Task) -> Result<Imported> {
     let mut imported = info_span!("import").in_scope(|| import::import(task));
+    let first_nodes = imported.graph.size();
     info_span!("saturate").in_scope(|| saturate::saturate(&mut imported.graph, task.budget));
+    debug!(
+        imported = first_nodes,
+        nodes = imported.graph.size(),
+        classes = imported.graph.classes().count(),
+        rounds = imported.graph.round(),
+    );
     if imported.graph.has_contradiction() {
         return Err(Fault::malformed(
             task.span,
@@ -72,6 +79,7 @@ pub fn select(task: Task) -> Result<machine::Function> {
             info_span!("match_instructions").in_scope(|| explore::candidates(&imported));
         let extraction = info_span!("extract")
             .in_scope(|| Extraction::new(&candidates, task.strategy, task.isa.library.costs.depth));
+        debug!(candidates = candidates.of.iter().map(Vec::len).sum::<usize>());
         if extraction.is_complete() {
             return Ok(info_span!("place").in_scope(|| emit::emit(task, &candidates, &extraction)));
         }
@@ -80,6 +88,7 @@ pub fn select(task: Task) -> Result<machine::Function> {
         if batches > LOWERING_BATCHES || !saturate::lower(&mut imported.graph) {
             // An identity may have swapped an operation for one that this cpu lacks.
             return if task.budget.is_some() {
+                debug!(spent = "fallback");
                 select(Task {
                     budget: None,
                     ..task

@@ -36,7 +36,35 @@ pub fn in_postorder(extraction: &Extraction, roots: &[State], seen: &mut [bool])
     order
 }
 
-pub fn place(program: &Program, candidates: &Candidates, extraction: &Extraction) -> Placement {
+/// For each state, whether it needs an input that nothing else does, directly or through values that
+/// nothing else needs. To compute it early then frees a register for the one that it takes.
+fn frees_an_input(
+    extraction: &Extraction,
+    roots: &[State],
+    order: &[State],
+    count: usize,
+) -> Vec<bool> {
+    let mut users = vec![0u32; count];
+    let needs = order
+        .iter()
+        .flat_map(|&state| &extraction.chosen(state).needs);
+    needs.chain(roots).for_each(|&state| users[state] += 1);
+    let mut frees = vec![false; count];
+    for &state in order {
+        let chosen = extraction.chosen(state);
+        frees[state] = matches!(chosen.way, Way::Input(_))
+            || (chosen.needs.iter()).any(|&need| users[need] == 1 && frees[need]);
+    }
+    frees
+}
+
+/// Without `free_hoisting`, a value leaves a loop only if that keeps no more registers alive.
+pub fn place(
+    program: &Program,
+    candidates: &Candidates,
+    extraction: &Extraction,
+    free_hoisting: bool,
+) -> Placement {
     let successors = program.successors();
     let dominators = Dominators::new(&successors, 0);
     let loop_depths = loop_depths(&successors, &dominators);
@@ -87,6 +115,7 @@ pub fn place(program: &Program, candidates: &Candidates, extraction: &Extraction
         };
     }
 
+    let may_leave = (!free_hoisting).then(|| frees_an_input(extraction, &roots, &order, count));
     let mut latest: Vec<Option<usize>> = vec![None; count];
     let note_use = |latest: &mut Option<usize>, block: usize| {
         *latest = Some(latest.map_or(block, |known| dominators.common(known, block)))
@@ -97,7 +126,8 @@ pub fn place(program: &Program, candidates: &Candidates, extraction: &Extraction
     for &state in order.iter().rev() {
         let mut best = latest[state].expect("users come before what they need");
         let mut above = best;
-        while loop_depths[best] > 0 && above > earliest[state] {
+        let may_leave = may_leave.as_ref().is_none_or(|frees| frees[state]);
+        while may_leave && loop_depths[best] > 0 && above > earliest[state] {
             above = dominators
                 .parent(above)
                 .expect("only the entry has no dominator");

@@ -3,6 +3,7 @@
 //! Budgets count nodes and rounds, never time, so the result is the same on every machine.
 
 use egg::Id;
+use tracing::{debug, trace};
 
 use super::graph::{Built, Graph};
 use super::matcher::{Match, Purpose};
@@ -45,6 +46,8 @@ pub fn saturate(graph: &mut Graph, budget: Option<Budget>) {
                 return;
             }
         }
+        let has_room = graph.size() < most_nodes;
+        debug!(spent = if has_room { "rounds" } else { "nodes" });
     }
     lower(graph);
 }
@@ -85,7 +88,9 @@ fn round(graph: &mut Graph, most_nodes: usize) -> bool {
             }
             Finding::Rule(rule, found) => {
                 // Reducing the root of a lowering could lead straight back to what is being lowered.
+                let before = graph.size();
                 let built = graph.instantiate(&rule.right, &found.bound, !rule.lowers());
+                trace!(rule = rule.name, added = graph.size() - before);
                 let exact = built.exact && found.exact && rule.relation == Relation::Equality;
                 (Built { exact, ..built }, rule.reduces())
             }

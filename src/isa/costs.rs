@@ -21,6 +21,9 @@ pub struct Cost {
     /// Cycles until the result can be used, for the scheduler and for [`DepthCosts`].
     #[serde(default)]
     pub latency: u32,
+    /// The cost and the latency in the built-in model for speed, by which any model's code is measured.
+    #[serde(skip)]
+    pub usual: (f32, u32),
 }
 
 /// For a target that issues several instructions a cycle, and so waits on the longest chain of them.
@@ -49,17 +52,37 @@ pub struct CostModel {
     version: u32,
     /// The most operations that are run needlessly to turn a branch into selects.
     pub speculation_limit: usize,
+    /// What extraction adds for each 32-bit register that an instruction writes in every lane.
+    #[serde(default)]
+    pub register_cost: f32,
+    /// Values leave loops even where that keeps more registers alive.
+    #[serde(default = "allowed")]
+    pub free_hoisting: bool,
+    /// The scheduler and the allocator take more registers than the code needs, so that it waits less.
+    #[serde(default = "allowed")]
+    pub spare_registers: bool,
+    /// Code grows where that makes it faster: by hints, padding, copies and unrolling.
+    #[serde(default = "allowed")]
+    pub spare_bytes: bool,
     pub depth: Option<DepthCosts>,
     pub atomics: Option<AtomicCosts>,
     classes: BTreeMap<String, Cost>,
 }
 
-/// A user's file, which may leave any part out.
+fn allowed() -> bool {
+    true
+}
+
+/// An objective's file or a user's, which may leave any part out.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Changes {
     version: Spanned<u32>,
     speculation_limit: Option<usize>,
+    register_cost: Option<Spanned<f32>>,
+    free_hoisting: Option<bool>,
+    spare_registers: Option<bool>,
+    spare_bytes: Option<bool>,
     depth: Option<Numbers>,
     atomics: Option<Numbers>,
     #[serde(default)]
@@ -87,6 +110,16 @@ fn read<T: DeserializeOwned>(text: &str, base: u32) -> Result<T> {
     })
 }
 
+fn in_range(number: &Spanned<f32>, base: u32) -> Result<f32> {
+    match (0.0..=DEAREST).contains(number.get_ref()) {
+        true => Ok(*number.get_ref()),
+        false => Err(Fault::malformed(
+            located(base, number.span()),
+            format!("expected a number from 0 to {DEAREST}"),
+        )),
+    }
+}
+
 fn change(fields: &mut [(&str, &mut f32)], numbers: &Numbers, base: u32) -> Result<()> {
     let names: Vec<&str> = fields.iter().map(|(name, _)| *name).collect();
     for (key, number) in numbers {
@@ -97,13 +130,7 @@ fn change(fields: &mut [(&str, &mut f32)], numbers: &Numbers, base: u32) -> Resu
                 Fault::malformed(located(base, key.span()), format!("unknown key `{key}`"))
                     .with_help(format!("the keys here are {}", names.join(" and ")))
             })?;
-        if !(0.0..=DEAREST).contains(number.get_ref()) {
-            return Err(Fault::malformed(
-                located(base, number.span()),
-                format!("expected a number from 0 to {DEAREST}"),
-            ));
-        }
-        *fields[position].1 = *number.get_ref();
+        *fields[position].1 = in_range(number, base)?;
     }
     Ok(())
 }
@@ -115,6 +142,10 @@ impl fmt::Display for CostModel {
             "version = {VERSION}\nspeculation_limit = {}",
             self.speculation_limit
         )?;
+        writeln!(out, "register_cost = {:?}", self.register_cost)?;
+        writeln!(out, "free_hoisting = {}", self.free_hoisting)?;
+        writeln!(out, "spare_registers = {}", self.spare_registers)?;
+        writeln!(out, "spare_bytes = {}", self.spare_bytes)?;
         if let Some(DepthCosts { cycle, width }) = self.depth {
             writeln!(out, "depth = {{ cycle = {cycle:?}, width = {width:?} }}")?;
         }
@@ -127,23 +158,30 @@ impl fmt::Display for CostModel {
         writeln!(out, "\n[classes]")?;
         self.classes
             .iter()
-            .try_for_each(|(name, Cost { cost, latency })| {
+            .try_for_each(|(name, Cost { cost, latency, .. })| {
                 writeln!(out, "{name} = {{ cost = {cost:?}, latency = {latency} }}")
             })
     }
 }
 
 impl CostModel {
-    /// Takes what a user's file sets.
+    /// Takes what a file sets.
     pub fn change(&mut self, text: &str, base: u32) -> Result<()> {
         let changes: Changes = read(text, base)?;
         if *changes.version.get_ref() != VERSION {
             return Err(Fault::unsupported(
                 located(base, changes.version.span()),
                 "this version of the cost model",
-            ));
+            )
+            .with_help(format!("this eopt reads version {VERSION}")));
         }
         self.speculation_limit = changes.speculation_limit.unwrap_or(self.speculation_limit);
+        self.free_hoisting = changes.free_hoisting.unwrap_or(self.free_hoisting);
+        self.spare_registers = changes.spare_registers.unwrap_or(self.spare_registers);
+        self.spare_bytes = changes.spare_bytes.unwrap_or(self.spare_bytes);
+        if let Some(number) = &changes.register_cost {
+            self.register_cost = in_range(number, base)?;
+        }
         if let Some(numbers) = &changes.depth {
             let DepthCosts { cycle, width } = self.depth.get_or_insert(DepthCosts {
                 cycle: 0.0,
@@ -189,7 +227,10 @@ impl CostModel {
 
     /// Spans start at `base`, as those of the rule files do.
     pub fn parse(text: &str, base: u32) -> Result<Self> {
-        let model: Self = read(text, base)?;
+        let mut model: Self = read(text, base)?;
+        for class in model.classes.values_mut() {
+            class.usual = (class.cost, class.latency);
+        }
         debug_assert_eq!(model.version, VERSION);
         Ok(model)
     }
@@ -202,6 +243,7 @@ impl CostModel {
             Ok(Cost {
                 cost: sum.cost + class.cost,
                 latency: sum.latency + class.latency,
+                usual: (sum.usual.0 + class.usual.0, sum.usual.1 + class.usual.1),
             })
         })
     }

@@ -35,6 +35,8 @@ pub struct Form {
     pub attributes: Vec<(Arc<str>, Arc<str>)>,
     pub uses: Resources,
     pub cost: f32,
+    /// Its cost in the built-in model for speed.
+    pub usual_cost: f32,
 }
 
 impl Form {
@@ -47,6 +49,7 @@ impl Form {
             attributes: Vec::new(),
             uses: Resources::default(),
             cost: 0.0,
+            usual_cost: 0.0,
         }
     }
 
@@ -152,7 +155,9 @@ fn compile_form(
         form.text = text.text()?.replace("{}", &form.text);
         form.attributes
             .splice(..0, attributes(clauses.items("set"))?);
-        form.cost += library.costs.total(clauses.items("cost"))?.cost;
+        let extra = library.costs.total(clauses.items("cost"))?;
+        form.cost += extra.cost;
+        form.usual_cost += extra.usual.0;
         for resource in clauses.items("uses") {
             form.uses[library.resource(resource)?] += 1;
         }

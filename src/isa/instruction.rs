@@ -126,10 +126,10 @@ impl Instruction {
             let (wrapper, _) = Compiler::new(library, Some(ty)).pattern(pattern)?;
             meaning = meaning.map(|inner| wrapper.around(&inner));
             suffix = text.text()?.clone();
-            cost.cost += library
-                .costs
-                .total(Clauses::new(rest, &["cost"])?.items("cost"))?
-                .cost;
+            let clauses = Clauses::new(rest, &["cost"])?;
+            let extra = library.costs.total(clauses.items("cost"))?;
+            cost.cost += extra.cost;
+            cost.usual.0 += extra.usual.0;
         }
         let encoding = Encoding::compile(syntax, &suffix)?;
         let is_code = matches!(&encoding, Encoding::Text(lines) if !lines.is_empty());
@@ -153,6 +153,14 @@ impl Instruction {
                 named_type(ty)?.bits(),
             ))
         });
+        let temps: Vec<(Arc<str>, Bank, u32)> = temps.collect::<Result<_>>()?;
+        let result = bank.filter(|_| is_code).map(|bank| (bank, width));
+        let written = temps.iter().map(|&(_, bank, width)| (bank, width));
+        for (bank, width) in written.chain(result) {
+            if width > 1 && !library.banks[bank].uniform {
+                cost.cost += library.costs.register_cost * width.div_ceil(32) as f32;
+            }
+        }
         let is_effect =
             matches!(&meaning, Some(Expr::Apply(Head::Op(root), _)) if root.op.is_effect());
         Ok(Self {
@@ -163,7 +171,7 @@ impl Instruction {
             encoding,
             cost,
             tied: tied.transpose()?,
-            temps: temps.collect::<Result<_>>()?,
+            temps,
             writes_early: clauses.has("writes-early"),
             effect: is_effect || clauses.has("effect"),
             below: clauses

@@ -2,7 +2,7 @@
 //!
 //! A user's names hide the built-in ones, so a file keeps its meaning when a release adds a name.
 
-use super::{Library, Origin};
+use super::{Library, Origin, Source};
 use crate::error::{Error, Fault, Result, Span};
 use crate::options::{CostFile, RuleFile};
 use crate::rules::index::{self, Known, Topic};
@@ -16,6 +16,16 @@ impl Library {
             self.read_rules(file).map_err(|fault| self.locate(fault))?;
         }
         Ok(self)
+    }
+
+    /// `changes` is the built-in file of an objective, unless that is speed.
+    pub fn with_objective(mut self, changes: Option<Source>) -> Self {
+        if let Some(Source { name, text, .. }) = changes {
+            let base = self.files.add(name, text);
+            let changed = self.costs.change(text, base);
+            self.built_in(changed);
+        }
+        self
     }
 
     pub fn with_costs(mut self, file: Option<&CostFile>) -> std::result::Result<Self, Error> {

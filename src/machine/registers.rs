@@ -60,6 +60,15 @@ impl RegisterFile {
         &self.banks[bank.index()]
     }
 
+    /// Makes each further register of the first bank a step, and hands out the lowest that is free.
+    pub fn use_sparingly(&mut self) {
+        let layout = &mut self.banks[0];
+        let ends = layout.order.iter().max().zip(layout.order.iter().min());
+        let span = ends.map_or(0, |(highest, lowest)| usize::from(highest - lowest) + 1);
+        layout.pressure_steps = (1..=span).collect();
+        self.banks.iter_mut().for_each(|layout| layout.spread = 0);
+    }
+
     pub fn size(&self, bank: Bank, width: u32) -> u8 {
         (width.div_ceil(32) as u8).max(self.layout(bank).least_units)
     }

@@ -68,6 +68,9 @@ pub struct Family {
     pub intrinsic_prefix: &'static str,
     pub rules: &'static [Source],
     pub costs: Source,
+    /// What the objectives other than speed change in those costs.
+    pub size_costs: Source,
+    pub register_costs: Source,
     pub backend: &'static dyn Backend,
     pub library: OnceLock<Arc<Library>>,
 }

@@ -6,17 +6,29 @@ use super::claim::Catalog;
 use super::trial::{Trial, try_claim};
 use crate::error::Error;
 use crate::isa::{Library, Origin};
-use crate::options::Options;
+use crate::options::{Objective, Options};
 use crate::target::{Family, SHARED_RULES};
 
 pub fn library_with(family: &Family, options: &Options) -> Result<Arc<Library>, Error> {
-    let (files, costs) = (&options.rules, options.cost_model.as_ref());
-    if files.is_empty() && costs.is_none() {
-        return Ok(family.library().clone());
+    let is_usual = options.objective == Objective::Speed && options.cost_model.is_none();
+    match is_usual && options.rules.is_empty() {
+        true => Ok(family.library().clone()),
+        false => own_library(family, options),
     }
+}
+
+/// One that shares no compiled entry with any other.
+pub fn own_library(family: &Family, options: &Options) -> Result<Arc<Library>, Error> {
+    let _span = tracing::info_span!("load_rules").entered();
+    let objective = match options.objective {
+        Objective::Speed => None,
+        Objective::Size => Some(family.size_costs),
+        Objective::Registers => Some(family.register_costs),
+    };
     let library = Library::load(SHARED_RULES, family.rules, family.costs)?
-        .with_costs(costs)?
-        .with_rules(files)?;
+        .with_objective(objective)
+        .with_costs(options.cost_model.as_ref())?
+        .with_rules(&options.rules)?;
     let mut catalog = Catalog::default();
     let unstated = catalog.add_all(&library, Origin::User, "");
     let claims = catalog.instances.iter().flat_map(|instance| {

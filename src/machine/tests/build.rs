@@ -194,6 +194,7 @@ impl Builder {
             cost: Cost {
                 cost: 1.0,
                 latency: if shape.loads { 10 } else { 1 },
+                ..Cost::default()
             },
             tied: shape.tied.then_some(0),
             temps: vec![("t".into(), words(), 32); shape.temps],

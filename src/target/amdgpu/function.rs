@@ -47,7 +47,7 @@ pub fn print(
     let lines = islands::insert(lines, &labels, job.global.span)?;
     let lines = waits::insert(lines, cpu, is_callable);
     let mut lines = hazards::separate(lines, &job.isa.features, is_callable);
-    if cpu.generation >= Generation::Gfx11 {
+    if cpu.generation >= Generation::Gfx11 && job.isa.library.costs.spare_bytes {
         lines = delay::insert(lines);
     }
     name_symbols(job, &mut lines);

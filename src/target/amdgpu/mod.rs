@@ -68,6 +68,8 @@ pub static FAMILY: Family = Family {
         source!("amdgpu/wave.rules"),
     ],
     costs: source!("amdgpu/costs.toml"),
+    size_costs: source!("amdgpu/size.toml"),
+    register_costs: source!("amdgpu/registers.toml"),
     backend: &Emitter,
     library: OnceLock::new(),
 };

@@ -24,10 +24,16 @@ pub fn print(job: Job, code: Function, packing: Order) -> Result<String> {
         clobbered: registers::clobbered(job.isa),
     };
     let mut flow = Flow::new(job.id, &code, &translator);
+    let costs = &job.isa.library.costs;
     match packing {
         Order::Final => {
             let usable = (translator.clobbered | layout.spare()) & !registers::reserved(job.isa);
-            hoist::pack_all(&mut flow, usable, job.function.attributes.has("strictfp"))
+            hoist::pack_all(
+                &mut flow,
+                usable,
+                costs,
+                job.function.attributes.has("strictfp"),
+            )
         }
         Order::AsAllocated => {
             for block in &mut flow.blocks {
@@ -40,7 +46,8 @@ pub fn print(job: Job, code: Function, packing: Order) -> Result<String> {
     }
     finish_all(&mut flow, packing == Order::Final);
 
-    let align = job.global.align.unwrap_or(1).max(16);
+    let least_align = if costs.spare_bytes { 16 } else { 4 };
+    let align = job.global.align.unwrap_or(1).max(least_align);
     let mut text = symbol::section(job.global, ".text", "ax", "progbits")?;
     text += &symbol::definition(job.global, "function", align)?;
     for &index in &flow.order {

@@ -15,6 +15,7 @@ use super::rename;
 use super::step::{Effect, Step, merge_increments};
 use super::unit::Unit;
 use super::word::Condition;
+use crate::isa::CostModel;
 
 /// How many steps of a block are tried, and how many packets up they may go.
 const WINDOW: usize = 24;
@@ -75,13 +76,17 @@ impl Passed {
 }
 
 /// Values may move to the `usable` registers. With `keeps_float_flags`, no float operation runs that the program would skip.
-pub fn pack_all(flow: &mut Flow, usable: Units, keeps_float_flags: bool) {
+pub fn pack_all(flow: &mut Flow, usable: Units, costs: &CostModel, keeps_float_flags: bool) {
     for block in &mut flow.blocks {
         merge_increments(&mut block.steps);
     }
-    copy_endings(flow);
+    if costs.spare_bytes {
+        copy_endings(flow);
+    }
     flow.find_liveness();
-    rename::spread(flow, usable);
+    if costs.spare_registers {
+        rename::spread(flow, usable);
+    }
     let mut positions = vec![0; flow.blocks.len()];
     (flow.order.iter().enumerate()).for_each(|(at, &index)| positions[index] = at);
     for position in 0..flow.order.len() {

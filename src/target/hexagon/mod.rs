@@ -61,6 +61,8 @@ pub static FAMILY: Family = Family {
         source!("hexagon/hvx.rules"),
     ],
     costs: source!("hexagon/costs.toml"),
+    size_costs: source!("hexagon/size.toml"),
+    register_costs: source!("hexagon/registers.toml"),
     backend: &Emitter,
     library: OnceLock::new(),
 };

@@ -37,7 +37,7 @@ pub fn mark_rolled(job: Job, program: &mut Program) {
         let block = &program.blocks[latch];
         let earliest = block.exit.edges().iter().map(|edge| edge.to).min();
         if let Some(header) = earliest.filter(|&header| header <= latch)
-            && rolled.contains(&block.span.start)
+            && (!job.isa.library.costs.spare_bytes || rolled.contains(&block.span.start))
         {
             program.blocks[header].stays_rolled = true;
         }

@@ -50,6 +50,8 @@ pub static FAMILY: Family = Family {
         source!("nvptx/wave.rules"),
     ],
     costs: source!("nvptx/costs.toml"),
+    size_costs: source!("nvptx/size.toml"),
+    register_costs: source!("nvptx/registers.toml"),
     backend: &Emitter,
     library: OnceLock::new(),
 };

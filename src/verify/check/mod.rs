@@ -106,7 +106,7 @@ pub fn check(
     if jobs.is_empty() {
         return Ok(Vec::new());
     }
-    let routines = Routines::new(&jobs, Search::at(options.level)).map_err(locate)?;
+    let routines = Routines::new(&jobs, Search::of(options)).map_err(locate)?;
     if !timeout.is_zero() {
         Solver::start()
             .map_err(|fault| locate(fault.with_help("without z3, `--timeout 0` only tests")))?;
@@ -174,7 +174,7 @@ pub fn run_compiled(calls: &[Call], options: &Options) -> Result<Vec<Vec<u64>>> 
     let job = jobs.iter().find(|job| job.global.span == span);
     let job =
         job.ok_or_else(|| Fault::unsupported(span, "running a function that is not compiled"))?;
-    let routines = Routines::new(&jobs, Search::at(options.level))?;
+    let routines = Routines::new(&jobs, Search::of(options))?;
     let subject = Subject::compile(job.id, &routines)?;
     subject.check_packing()?;
     let bits = |literal: &Literal| match *literal {
