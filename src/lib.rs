@@ -7,6 +7,7 @@ mod ir;
 mod isa;
 mod machine;
 mod meaning;
+mod measure;
 mod options;
 mod pipeline;
 mod prepare;
@@ -17,6 +18,7 @@ mod verify;
 mod wave;
 
 pub use error::{Error, ErrorKind};
+pub use measure::{Measured, Meter};
 pub use options::{CostFile, FloatAtomics, Level, Objective, Options, RuleFile, Stage};
 pub use verify::check::{Checked, check};
 pub use verify::{Finding, Verdict, VerifyOptions, verify};

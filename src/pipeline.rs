@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use tracing::{debug_span, info_span};
@@ -10,10 +11,10 @@ use crate::egraph::{self, Budget, Strategy, Task};
 use crate::error::{Fault, Result};
 use crate::ir::{self, Linkage};
 use crate::isa::abi::Signature;
-use crate::isa::{Features, Isa};
+use crate::isa::{Features, Isa, Library};
 use crate::machine::{self, RegisterFile};
 use crate::prepare::{self, Context, Program};
-use crate::target::{Job, Target};
+use crate::target::{Family, Job, Target};
 use crate::{FloatAtomics, Level, Options, Stage};
 
 /// A module with fewer instructions is compiled before the threads would have started.
@@ -89,6 +90,17 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub fn new(module: &'a ir::Module, options: &Options) -> Result<Self> {
+        Self::with_library(module, options, |family| {
+            crate::verify::library_with(family, options)
+        })
+    }
+
+    /// `load` gives the rules and the costs that the options ask for.
+    pub fn with_library(
+        module: &'a ir::Module,
+        options: &Options,
+        load: impl FnOnce(&Family) -> std::result::Result<Arc<Library>, crate::Error>,
+    ) -> Result<Self> {
         let mut target = Target::new(&options.into(), module)?;
         let usual = match target.family.backend.regroups_float_atomics() {
             true => FloatAtomics::Regroup,
@@ -99,7 +111,7 @@ impl<'a> Compilation<'a> {
         let mut module = Cow::Borrowed(module);
         target.family.backend.adapt(&target, &mut module)?;
         target.survey = target.family.backend.survey(&target, &module)?;
-        let library = crate::verify::library_with(target.family, options)?;
+        let library = load(target.family)?;
         let mut known: BTreeMap<Features, usize> = BTreeMap::new();
         let (mut isas, mut functions) = (Vec::new(), Vec::new());
         for (id, global) in module
@@ -154,14 +166,15 @@ impl<'a> Compilation<'a> {
         };
         let texts = texts.into_iter().collect::<Result<Vec<String>>>()?;
         match stage {
-            Stage::Assembly => {
-                self.target
-                    .family
-                    .backend
-                    .print_module(&self.target, &self.module, &texts)
-            }
+            Stage::Assembly => self.print_module(&texts),
             _ => Ok(texts.join("\n")),
         }
+    }
+
+    /// The whole file, from the assembly of each of [`Self::jobs`].
+    pub fn print_module(&self, functions: &[String]) -> Result<String> {
+        let backend = self.target.family.backend;
+        backend.print_module(&self.target, &self.module, functions)
     }
 }
 

@@ -7,6 +7,7 @@ mod coalesce;
 mod dependence;
 mod liveness;
 mod loops;
+pub mod price;
 mod print;
 mod recipe;
 mod registers;

@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod elf;
+mod figures;
 mod hexagon;
 pub mod image;
 mod nvptx;
@@ -21,6 +22,7 @@ use crate::machine::{self, RegisterFile};
 use crate::options::FloatAtomics;
 use crate::prepare::{Program, Questions};
 use crate::wave::{self, Waves};
+use figures::Figures;
 
 /// A file of `rewrites/`, built into the binary.
 macro_rules! source {
@@ -231,6 +233,9 @@ pub trait Backend: Sync {
     ) -> Option<Result<String>> {
         None
     }
+
+    /// The figures of the `text` that [`Backend::print_function`] made of this code.
+    fn measure(&self, job: Job, code: &machine::Function, text: &str) -> Figures;
 
     /// The whole file: its header, the module's variables, and the printed functions in order.
     fn print_module(

@@ -24,7 +24,7 @@ mod user;
 
 pub use allowed::allows;
 pub use run::{Finding, Verdict, VerifyOptions, verify};
-pub use user::library_with;
+pub use user::{library_with, own_library};
 
 #[cfg(test)]
 mod mutation;

@@ -11,6 +11,7 @@ mod function;
 mod hazards;
 mod inputs;
 mod line;
+mod measure;
 mod module;
 mod registers;
 mod role;
@@ -26,7 +27,7 @@ mod waits;
 
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Job, Order, Target, source};
+use super::{Backend, Family, Figures, Job, Order, Target, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::Features;
@@ -175,6 +176,10 @@ impl Backend for Emitter {
         code: machine::Function,
     ) -> Option<Result<String>> {
         Some(function::print(job, signature, code, Order::AsAllocated))
+    }
+
+    fn measure(&self, job: Job, _: &machine::Function, text: &str) -> Figures {
+        measure::measure(job, text)
     }
 
     fn print_module(

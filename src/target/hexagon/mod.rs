@@ -17,6 +17,7 @@ mod frame;
 mod function;
 mod hoist;
 mod loops;
+mod measure;
 mod pack;
 mod packet;
 mod registers;
@@ -31,7 +32,7 @@ mod word;
 use std::sync::OnceLock;
 
 use super::elf::data;
-use super::{Backend, Family, Job, Order, Survey, Target, source};
+use super::{Backend, Family, Figures, Job, Order, Survey, Target, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::abi::Signature;
@@ -134,6 +135,10 @@ impl Backend for Emitter {
         code: machine::Function,
     ) -> Option<Result<String>> {
         Some(function::print(job, code, Order::AsAllocated))
+    }
+
+    fn measure(&self, _: Job, _: &machine::Function, text: &str) -> Figures {
+        measure::measure(text)
     }
 
     fn print_module(

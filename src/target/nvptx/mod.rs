@@ -7,6 +7,7 @@ mod body;
 mod copies;
 mod header;
 mod loops;
+mod measure;
 mod names;
 mod space;
 mod variables;
@@ -17,7 +18,7 @@ mod wide;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Job, Survey, Target, source};
+use super::{Backend, Family, Figures, Job, Survey, Target, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::Features;
@@ -132,6 +133,10 @@ impl Backend for Emitter {
         let interface = abi::Interface::new(job.target, job.module, job.id, job.function)?;
         let header = header::definition(job, &interface)?;
         Ok(header + &body::print(job, &interface, code)?)
+    }
+
+    fn measure(&self, job: Job, code: &machine::Function, text: &str) -> Figures {
+        measure::measure(job, code, text)
     }
 
     fn print_module(
