@@ -1,6 +1,7 @@
 //! Arguments come in, and files, reports and an exit code go out. Each subcommand has a file.
 
 mod check;
+mod compare;
 mod compile;
 mod costs;
 mod files;
@@ -41,6 +42,8 @@ struct Cli {
 enum Command {
     /// Check each function's machine code against its IR, by proof where it can
     Check(check::Arguments),
+    /// Compile a corpus under several models, objectives, rule sets or budgets, and compare the code
+    Compare(compare::Arguments),
     /// Print a target's cost model
     Costs(costs::Arguments),
     /// Run one function as IR, or as machine code if a target is named, and print its result
@@ -66,6 +69,7 @@ enum Status {
 }
 
 /// Why a command stopped: what goes to standard error, and the exit code.
+#[derive(Clone)]
 struct Failure {
     status: Status,
     report: String,
@@ -104,6 +108,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => compile::run(cli.compile),
         Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Compare(arguments)) => compare::run(arguments),
         Some(Command::Costs(arguments)) => costs::run(arguments),
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Verify(arguments)) => verify::run(arguments),

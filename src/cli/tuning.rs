@@ -7,7 +7,7 @@ use eopt::{FloatAtomics, Level, Objective, Options};
 
 use super::{Failure, files};
 
-#[derive(Args)]
+#[derive(Args, PartialEq)]
 pub struct ModelArguments {
     /// What the code should have least of
     #[arg(long, value_name = "OBJECTIVE", default_value = "speed")]
@@ -17,7 +17,7 @@ pub struct ModelArguments {
     cost_model: Option<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, PartialEq)]
 pub struct Tuning {
     /// How hard to search: 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level)]
@@ -38,7 +38,7 @@ pub struct Tuning {
     float_atomics: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Aim {
     Speed,
     Size,
