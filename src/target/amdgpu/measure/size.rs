@@ -101,6 +101,7 @@ const SHORT_ON_GFX1250: [&str; 4] = ["add_u64", "sub_u64", "mul_u64", "fmac_f64"
 /// 0.5, 1, 2 and 4, which may have either sign, and 1/(2π).
 const INLINE_FLOATS: [u32; 4] = [0x3f00_0000, 0x3f80_0000, 0x4000_0000, 0x4080_0000];
 const INLINE_TURN: u32 = 0x3e22_f983;
+const INLINE_HALF_TURN: u32 = 0x3118;
 
 pub fn bytes(line: &Line, cpu: Cpu) -> usize {
     let halves = || std::iter::once(line).chain(line.partner.as_deref());
@@ -108,7 +109,10 @@ pub fn bytes(line: &Line, cpu: Cpu) -> usize {
         half.contains(&["fmaak", "fmamk", "_imm32"])
             || half.operands.iter().any(|text| is_literal(text, half))
     });
-    let literal = 4 * usize::from(has_literal);
+    // gfx1250 has literals of 64 bits.
+    let is_wide = |text: &String| text.starts_with("0x") && text.len() > "0x00000000".len();
+    let literal =
+        4 * usize::from(has_literal) * (1 + usize::from(line.operands.iter().any(is_wide)));
     match line.unit {
         Unit::Label => 0,
         Unit::Wait => 4,
@@ -133,18 +137,19 @@ pub fn bytes(line: &Line, cpu: Cpu) -> usize {
 
 fn is_literal(operand: &str, line: &Line) -> bool {
     let number = match operand.strip_prefix("0x") {
-        Some(digits) => i64::from_str_radix(digits, 16),
+        Some(digits) => u64::from_str_radix(digits, 16).map(u64::cast_signed),
         None => operand.parse(),
     };
     let Ok(number) = number else {
-        return operand.contains('@');
+        return operand.contains('@') || operand.starts_with("SCRATCH_RSRC");
     };
     let is_wide = line.mnemonic.ends_with("64") && !line.contains(&["_class", "mad_"]);
     let is_small = |number: i64| (-16..=64).contains(&number);
     let bits = number as u32;
     let is_inline_word = is_small((bits as i32).into())
         || INLINE_FLOATS.contains(&(bits & !(1 << 31)))
-        || bits == INLINE_TURN;
+        || bits == INLINE_TURN
+        || (line.mnemonic.ends_with("_f16") && bits == INLINE_HALF_TURN);
     !is_small(number) && (is_wide || !is_inline_word)
 }
 
@@ -189,7 +194,7 @@ fn is_short(line: &Line, cpu: Cpu) -> bool {
         _ if name.starts_with("fmaak") || name.starts_with("fmamk") => true,
         [_, second] if name.starts_with("cmpx") => is_vector(second),
         [result, _, second] if name.starts_with("cmp") => is_mask(result) && is_vector(second),
-        [] | [_, _] => !name.starts_with("s_"),
+        [] | [_, _] => !name.starts_with("s_") && !name.ends_with("8_f16"),
         [_, _, second] => has_two_sources && is_vector(second),
         [_, _, second, mask] if name == "cndmask_b32" => is_vector(second) && is_mask(mask),
         [_, carry, _, second, rest @ ..] => {

@@ -114,9 +114,17 @@ impl Shape {
 
     /// A duplex takes slots 0 and 1, which leaves no slot for these.
     fn needs_low_slot(&self) -> bool {
-        let marks = ["mem", "allocframe", "dealloc", "dcfetch"];
         let is_new_value_jump = self.text.starts_with("if(") && self.text.contains("R.new");
-        is_new_value_jump || marks.iter().any(|mark| self.text.contains(mark))
+        let mut names = self
+            .text
+            .split_inclusive('(')
+            .filter(|name| name.ends_with('('));
+        let is_access = |name: &str| {
+            ["mem", "dcfetch", "allocframe"]
+                .iter()
+                .any(|mark| name.contains(mark))
+        };
+        is_new_value_jump || names.any(is_access) || self.text.contains("dealloc")
     }
 
     /// Whether this can share the word of the `jump`.
@@ -161,7 +169,9 @@ fn has_duplex(shapes: &[Shape]) -> bool {
             let adds_in_place = matches!(other.values[..], [to, from, number] if to == from && number.abs_diff(0) != 1);
             transfer.is_extended && (other.is_extended || (other.text == "R=add(R,#)" && adds_in_place && transfer.text == "R=#"))
         };
-        a.is_small() && b.is_small() && !is_displaced(a, b) && !is_displaced(b, a)
+        // Each of these must have slot 0.
+        let is_clash = |store: &Shape, other: &Shape| store.text.starts_with("mem") && other.text.contains("jumpr");
+        a.is_small() && !is_clash(a, b) && !is_clash(b, a) && b.is_small() && !is_displaced(a, b) && !is_displaced(b, a)
             && others.all(|at| !shapes[at].needs_low_slot())
     })
 }
@@ -177,7 +187,10 @@ fn words<'a>(packet: &Packet<'a>) -> (usize, Vec<&'a str>) {
     {
         if let Some(at) = shapes.iter().position(|shape| shape.joins(jump)) {
             shapes.remove(at);
-            targets.extend(Some(target).filter(|_| !jump.contains("##")));
+            // A numbered label lies in the same piece of inline assembly.
+            let is_settled =
+                jump.contains("##") || target.starts_with(|c: char| c.is_ascii_digit());
+            targets.extend(Some(target).filter(|_| !is_settled));
         }
     }
     let extenders = shapes.iter().filter(|shape| shape.is_extended).count();
