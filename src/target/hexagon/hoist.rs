@@ -80,9 +80,8 @@ pub fn pack_all(flow: &mut Flow, usable: Units, costs: &CostModel, keeps_float_f
     for block in &mut flow.blocks {
         merge_increments(&mut block.steps);
     }
-    if costs.spare_bytes {
-        copy_endings(flow);
-    }
+    // A return alone is no longer than the jump to it.
+    copy_endings(flow, MOST_COPIED_WORDS * usize::from(costs.spare_bytes));
     flow.find_liveness();
     if costs.spare_registers {
         rename::spread(flow, usable);
@@ -103,15 +102,15 @@ pub fn pack_all(flow: &mut Flow, usable: Units, costs: &CostModel, keeps_float_f
     }
 }
 
-fn copy_endings(flow: &mut Flow) {
+fn copy_endings(flow: &mut Flow, most_words: usize) {
     for position in (0..flow.order.len()).rev() {
         let index = flow.order[position];
         let Exit::Jump(to) = flow.blocks[index].exit else {
             continue;
         };
         let ending = &flow.blocks[to];
-        let is_short = ending.steps.len() <= MOST_COPIED_WORDS
-            && ending.steps.iter().map(Step::size).sum::<usize>() <= MOST_COPIED_WORDS
+        let is_short = ending.steps.len() <= most_words
+            && ending.steps.iter().map(Step::size).sum::<usize>() <= most_words
             && ending.steps.iter().all(|own| own.effect != Effect::Barrier);
         if is_short && matches!(ending.exit, Exit::Leave(_)) && !flow.blocks[index].steps.is_empty()
         {
