@@ -6,8 +6,8 @@ use crate::error::{Fault, Result, Span};
 use crate::ir::{Binary, Cast, DataLayout, GlobalId, Opcode, Operand, Type, Value};
 use crate::meaning::sign_extend;
 
-/// How far into a variable anything but zeros may lie.
-const MOST_BYTES: u64 = 1 << 28;
+/// The bytes are kept in rows of this many, and a row of zeros is not kept.
+pub const ROW: u64 = 16;
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -21,8 +21,8 @@ pub struct Address {
 
 #[derive(Default)]
 pub struct Image {
-    /// Up to the last that is not zero.
-    pub bytes: Vec<u8>,
+    /// By their first byte.
+    rows: BTreeMap<u64, u128>,
     /// By their first byte.
     pub addresses: BTreeMap<u64, Address>,
     address_size: u64,
@@ -68,7 +68,11 @@ impl Image {
 
     /// The little-endian number in these bytes.
     pub fn number(&self, start: u64, size: u64) -> u64 {
-        let byte = |at: u64| self.bytes.get(at as usize).copied().unwrap_or(0);
+        let byte = |at: u64| {
+            self.rows
+                .get(&(at - at % ROW))
+                .map_or(0, |row| (row >> (8 * (at % ROW))) as u8)
+        };
         (start..start + size)
             .rev()
             .fold(0, |high, at| high << 8 | u64::from(byte(at)))
@@ -80,7 +84,21 @@ impl Image {
             .addresses
             .last_key_value()
             .map(|(at, _)| at + self.address_size);
-        last_address.unwrap_or(0).max(self.bytes.len() as u64)
+        let last_row = self.rows.last_key_value();
+        let last_byte = last_row.map(|(at, row)| at + u64::from(row.ilog2() / 8) + 1);
+        last_address.max(last_byte).unwrap_or(0)
+    }
+
+    /// How many zeros lie between `at` and the next address or row with other bytes.
+    pub fn zeros_from(&self, at: u64) -> u64 {
+        let row = self
+            .rows
+            .range(at - at % ROW..)
+            .next()
+            .map(|(start, _)| *start);
+        let address = self.addresses.range(at..).next().map(|(start, _)| *start);
+        let next = row.into_iter().chain(address).min();
+        next.map_or(0, |next| next.saturating_sub(at))
     }
 }
 
@@ -114,33 +132,39 @@ fn combine(binary: Binary, left: Scalar, right: Scalar) -> Option<Scalar> {
 
 impl Builder<'_> {
     /// `at` counts bits, since a vector's lanes need not fill bytes.
-    fn place(&mut self, operand: &Operand, at: u64) -> Result<()> {
+    fn place(&mut self, operand: &Operand, at: u128) -> Result<()> {
         let layout = self.layout;
-        let member = |index: usize| {
-            let offset = match &operand.ty {
-                Type::Struct { packed, fields } => layout.field_offset(*packed, fields, index),
-                Type::Array { element, .. } => {
-                    layout.alloc_size(element).saturating_mul(index as u64)
-                }
-                vector => return at + u64::from(layout.scalar_bits(vector)) * index as u64,
-            };
-            at.saturating_add(offset.saturating_mul(8))
+        let stride = match &operand.ty {
+            Type::Array { element, .. } => 8 * u128::from(layout.alloc_size(element)),
+            Type::Vector { .. } => layout.scalar_bits(&operand.ty).into(),
+            // The bytes of a wide integer.
+            _ => 8,
         };
-        match &operand.value {
-            Value::Zero | Value::Undefined => Ok(()),
-            Value::Aggregate(elements) => (0..)
+        let member = |index: usize| at + stride * index as u128;
+        match (&operand.value, &operand.ty) {
+            (Value::Zero | Value::Undefined, _) => Ok(()),
+            (Value::Aggregate(elements), Type::Struct { packed, .. }) => {
+                let mut end: u128 = 0;
+                elements.iter().try_for_each(|field| {
+                    let align = if *packed { 1 } else { layout.align(&field.ty) };
+                    let start = end.next_multiple_of(align.into());
+                    end = start + u128::from(layout.alloc_size(&field.ty));
+                    self.place(field, at + 8 * start)
+                })
+            }
+            (Value::Aggregate(elements), _) => (0..)
                 .zip(elements)
                 .try_for_each(|(index, element)| self.place(element, member(index))),
-            Value::Splat(element) => (0..operand.ty.lanes() as usize)
-                .try_for_each(|lane| self.place(element, member(lane))),
-            Value::Bytes(bytes) => (0..)
+            (Value::Splat(element), ty) => {
+                (0..ty.lanes() as usize).try_for_each(|lane| self.place(element, member(lane)))
+            }
+            (Value::Bytes(bytes), _) => (0..)
                 .zip(bytes)
                 .try_for_each(|(index, &byte)| self.write(byte.into(), member(index))),
             _ => match self.evaluate(operand) {
                 Some(Scalar::Bits(bits)) => self.write(bits, at),
                 Some(Scalar::Address(address)) => {
-                    self.check_reach(at)?;
-                    self.image.addresses.insert(at / 8, address);
+                    self.image.addresses.insert(self.byte(at)?, address);
                     Ok(())
                 }
                 None => Err(Fault::unsupported(
@@ -151,22 +175,25 @@ impl Builder<'_> {
         }
     }
 
-    fn check_reach(&self, at: u64) -> Result<()> {
-        let message = || format!("an initialiser holds over {MOST_BYTES} bytes");
-        match at / 8 < MOST_BYTES {
-            true => Ok(()),
-            false => Err(Fault::limit(self.span, message())),
-        }
+    /// The byte that holds a bit.
+    fn byte(&self, at: u128) -> Result<u64> {
+        let byte = i64::try_from(at / 8).map(i64::cast_unsigned);
+        byte.map_err(|_| Fault::limit(self.span, "this variable is larger than the address space"))
     }
 
-    fn write(&mut self, mut bits: u128, at: u64) -> Result<()> {
-        while bits != 0 {
-            self.check_reach(at)?;
-            let position = at + u64::from(bits.trailing_zeros());
-            let (bytes, index) = (&mut self.image.bytes, (position / 8) as usize);
-            bytes.resize(bytes.len().max(index + 1), 0);
-            bytes[index] |= 1 << (position % 8);
-            bits &= bits - 1;
+    fn write(&mut self, bits: u128, at: u128) -> Result<()> {
+        let (byte, shift) = (self.byte(at)?, at as u32 % u128::BITS);
+        let halves = [bits << shift, bits.unbounded_shr(u128::BITS - shift)];
+        for (start, half) in [0, ROW]
+            .into_iter()
+            .zip(halves)
+            .filter(|&(_, half)| half != 0)
+        {
+            *self
+                .image
+                .rows
+                .entry(byte - byte % ROW + start)
+                .or_default() |= half;
         }
         Ok(())
     }

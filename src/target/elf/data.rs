@@ -9,9 +9,8 @@ use super::symbol;
 use crate::error::{Fault, Result};
 use crate::ir::{DataLayout, Global, GlobalKind, Linkage, Module, Operand, Value, Variable};
 use crate::meaning::{mask, sign_extend};
-use crate::target::image::{Address, Image};
+use crate::target::image::{Address, Image, ROW};
 
-const BYTES_IN_A_LINE: u64 = 16;
 /// That of a constructor which names none.
 const DEFAULT_PRIORITY: u64 = 65535;
 
@@ -189,6 +188,10 @@ impl Printer<'_> {
     fn contents(&self, image: &Image) -> String {
         let (mut text, mut at) = (String::new(), 0);
         while at < image.end() {
+            if let zeros @ ROW.. = image.zeros_from(at) {
+                _ = writeln!(text, "\t.space {zeros}");
+                at += zeros;
+            }
             let next = image.addresses.range(at..).next();
             if let Some((_, address)) = next.filter(|(start, _)| **start == at) {
                 let size = self.layout.pointer_bits(0) / 8;
@@ -196,9 +199,7 @@ impl Printer<'_> {
                 at += u64::from(size);
                 continue;
             }
-            let end = next
-                .map_or(image.end(), |(start, _)| *start)
-                .min(at + BYTES_IN_A_LINE);
+            let end = next.map_or(image.end(), |(start, _)| *start).min(at + ROW);
             let bytes: Vec<String> = (at..end)
                 .map(|at| image.number(at, 1).to_string())
                 .collect();

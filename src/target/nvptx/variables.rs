@@ -15,6 +15,9 @@ const BYTE_MASKS_SINCE: u32 = 71;
 /// What the setting `raised-alignment-3` promises, so that neighbouring accesses can merge.
 const RAISED_SHARED_ALIGN: u64 = 16;
 
+/// PTX cannot skip the zeros before a value, so each is written out.
+const MOST_WRITTEN_BYTES: u64 = 1 << 28;
+
 fn as_variable(global: &Global) -> Option<&Variable> {
     match &global.kind {
         GlobalKind::Variable(variable) => Some(variable),
@@ -121,7 +124,7 @@ fn declaration(
     let element = |at: u64| match image.addresses.range(..=at).next_back() {
         Some((&start, &address)) if at < start + 8 => {
             let address = spell_address(target, module, global, address)?;
-            Ok(match unit {
+            Result::Ok(match unit {
                 8 => address,
                 _ => format!("{:#X}({address})", 0xffu64 << (8 * (at - start))),
             })
@@ -132,8 +135,29 @@ fn declaration(
             (_, bits) => bits.to_string(),
         }),
     };
-    let elements = (0..image.end()).step_by(unit as usize).map(element);
-    let elements = elements.collect::<Result<Vec<String>>>()?.join(", ");
+    if image.end() > MOST_WRITTEN_BYTES {
+        let message = format!("an initialiser holds over {MOST_WRITTEN_BYTES} bytes");
+        return Err(Fault::limit(global.span, message));
+    }
+    let (mut elements, mut at) = (String::new(), 0);
+    while at < image.end() {
+        elements += &element(at)?;
+        at += unit;
+        // An address is written byte by byte, or as one word.
+        let is_in_address = image
+            .addresses
+            .range(at.saturating_sub(7)..at)
+            .next()
+            .is_some();
+        let zeros = if is_in_address {
+            0
+        } else {
+            image.zeros_from(at) / unit
+        };
+        elements += &", 0".repeat(zeros as usize);
+        at += zeros * unit;
+        elements += if at < image.end() { ", " } else { "" };
+    }
     let value = match (elements.is_empty(), length.is_empty()) {
         (true, _) => String::new(),
         (_, true) => format!(" = {elements}"),
