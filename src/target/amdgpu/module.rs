@@ -119,7 +119,7 @@ pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<S
     }
     check_variables(module)?;
     let data = elf::data::print(&target.layout, module)?;
-    let id = format!("amdgcn-amd-{}--{}", super::system(target), target.cpu);
+    let id = target_id(target);
     Ok(match system {
         System::Hsa => {
             let (version, padding) = (code_object_version(module), prefetch_padding(cpu));
@@ -136,6 +136,22 @@ pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<S
         System::Mesa => format!("{code}{data}\t.amd_amdgpu_isa \"{id}\"\n"),
         System::Bare => code + &data,
     })
+}
+
+/// The assembler wants this to match its own triple, in which it names a missing vendor `unknown`.
+fn target_id(target: &Target) -> String {
+    let words: Vec<&str> = target.triple.split('-').collect();
+    let word = |index: usize| {
+        let is_plain =
+            |word: &&str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        words.get(index).copied().filter(is_plain)
+    };
+    let (vendor, environment) = (word(1).unwrap_or("unknown"), word(3).unwrap_or_default());
+    format!(
+        "amdgcn-{vendor}-{}-{environment}-{}",
+        super::system(target),
+        target.cpu
+    )
 }
 
 /// The loaders have no storage for each thread, and run no code as they load.
