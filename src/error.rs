@@ -1,6 +1,7 @@
 //! What every stage reports when it cannot go on: a kind, a place in the source, and a cause.
 
 use std::fmt;
+use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -84,11 +85,22 @@ impl Fault {
         if let Some(span) = self.span {
             let start = source.floor_char_boundary(span.start as usize);
             let end = source.ceil_char_boundary(span.end as usize).max(start);
-            line = Some(source[..start].matches('\n').count() + 1);
-            let mark = AnnotationKind::Primary.span(start..end);
-            report = report.element(Snippet::source(source).path(file).annotation(mark));
+            let number = source[..start]
+                .bytes()
+                .filter(|&byte| byte == b'\n')
+                .count()
+                + 1;
+            line = Some(number);
+            // The renderer takes memory for each line that it is given.
+            let shown = lines_around(source, start);
+            let end = end.min(shown.end);
+            let mark = AnnotationKind::Primary.span(start - shown.start..end - shown.start);
+            let snippet = Snippet::source(&source[shown]).line_start(number);
+            report = report.element(snippet.path(file).annotation(mark));
         }
-        if let Some(help) = &self.help {
+        let usual = (self.kind == ErrorKind::Limit)
+            .then_some("notes/limits.md in eopt's manual states each limit");
+        if let Some(help) = self.help.as_deref().or(usual) {
             report = report.element(Level::HELP.message(help));
         }
         let report = Renderer::plain().render(&[report]);
@@ -99,6 +111,14 @@ impl Fault {
             report,
         }
     }
+}
+
+/// From the start of the line that holds `place` to the end of a line that is a screen below it.
+fn lines_around(source: &str, place: usize) -> Range<usize> {
+    const LINES: usize = 24;
+    let start = source[..place].rfind('\n').map_or(0, |end| end + 1);
+    let lines = source[start..].split_inclusive('\n').take(LINES);
+    start..start + lines.map(str::len).sum::<usize>()
 }
 
 impl From<Error> for Fault {

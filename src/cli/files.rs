@@ -12,22 +12,38 @@ use super::{Failure, Status};
 /// Raw bitcode, and bitcode in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
+const LARGEST_FILE: u64 = 500_000_000;
+
 pub struct Input {
     /// What errors call the file.
     pub name: String,
     pub text: String,
 }
 
+/// None if there are too many. A stream gives 0 as its `size`.
+fn read_bytes(source: impl Read, size: u64) -> io::Result<Option<Vec<u8>>> {
+    if size > LARGEST_FILE {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    let count = source.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    Ok((count as u64 <= LARGEST_FILE).then_some(bytes))
+}
+
 pub fn read(path: &Path) -> Result<Input, Failure> {
     let (name, bytes) = if path == "-" {
-        let mut bytes = Vec::new();
-        let outcome = io::stdin().read_to_end(&mut bytes);
-        ("<stdin>".to_owned(), outcome.map(|_| bytes))
+        ("<stdin>".to_owned(), read_bytes(io::stdin(), 0))
     } else {
-        (path.display().to_string(), fs::read(path))
+        let bytes = File::open(path).and_then(|file| read_bytes(&file, file.metadata()?.len()));
+        (path.display().to_string(), bytes)
     };
     let bytes = bytes
         .map_err(|error| Failure::new(Status::Files, format!("cannot read {name}: {error}")))?;
+    let Some(bytes) = bytes else {
+        let message = format!("{name} holds over {} MB", LARGEST_FILE / 1_000_000);
+        let help = "drop its debug information, or cut it up with llvm-split";
+        return Err(Failure::new(Status::Unsupported, message).with_help(help));
+    };
     if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
         let message = format!("{name} is LLVM bitcode, and eopt reads text");
         let help = format!("llvm-dis {} -o - | eopt -", path.display());
@@ -35,8 +51,14 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
     }
     let text = String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
-        Failure::new(Status::Wrong, format!("{name}:{line}: this is not UTF-8"))
+        let lines = valid.split(|&byte| byte == b'\n');
+        let before = String::from_utf8_lossy(lines.clone().next_back().unwrap_or_default());
+        let (line, column) = (lines.count(), before.chars().count() + 1);
+        Failure::new(
+            Status::Wrong,
+            format!("{name}:{line}:{column}: this is not UTF-8"),
+        )
+        .with_help("save the file as UTF-8")
     })?;
     Ok(Input { name, text })
 }

@@ -4,8 +4,11 @@ use cranelift_entity::SecondaryMap;
 
 use super::candidates::{Candidates, State, Way};
 use super::extract::Extraction;
-use crate::ir::cfg::{Dominators, loop_depths};
+use crate::ir::cfg::{Dominators, Loops};
 use crate::prepare::{Program, ValueId};
+
+/// No value leaves a loop of more blocks. It would be live in all of them, and run in few.
+const LARGEST_LOOP: usize = 512;
 
 pub struct Placement {
     /// The pure values of each block, each after those that it needs.
@@ -67,7 +70,12 @@ pub fn place(
 ) -> Placement {
     let successors = program.successors();
     let dominators = Dominators::new(&successors, 0);
-    let loop_depths = loop_depths(&successors, &dominators);
+    let loops = Loops::new(&successors, &dominators);
+    let is_in_small_loop = |block: usize| {
+        loops
+            .innermost(block)
+            .is_some_and(|header| loops.sizes[header] <= LARGEST_LOOP)
+    };
     let mut defined_in: SecondaryMap<ValueId, usize> = SecondaryMap::new();
     let mut uses: Vec<(State, usize)> = Vec::new();
     for (index, (block, demands)) in program.blocks.iter().zip(&candidates.demands).enumerate() {
@@ -127,11 +135,11 @@ pub fn place(
         let mut best = latest[state].expect("users come before what they need");
         let mut above = best;
         let may_leave = may_leave.as_ref().is_none_or(|frees| frees[state]);
-        while may_leave && loop_depths[best] > 0 && above > earliest[state] {
+        while may_leave && is_in_small_loop(best) && above > earliest[state] {
             above = dominators
                 .parent(above)
                 .expect("only the entry has no dominator");
-            best = if loop_depths[above] < loop_depths[best] {
+            best = if loops.depths[above] < loops.depths[best] {
                 above
             } else {
                 best
@@ -147,6 +155,6 @@ pub fn place(
     states.iter_mut().for_each(|block| block.reverse());
     Placement {
         states,
-        loop_depths,
+        loop_depths: loops.depths,
     }
 }

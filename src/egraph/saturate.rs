@@ -13,8 +13,11 @@ use crate::rules::{Relation, Rule};
 /// The rounds of lowering alone that follow saturation, and each later request for more.
 const LOWERING_ROUNDS: Round = 4;
 
-/// No round of lowering starts once the graph is this many times the size of the function.
+/// No lowering fires once the graph is this many times the size of the function.
 const GREATEST_GROWTH: usize = 500;
+/// Past this many nodes, it is the lesser factor that counts.
+const LARGE_GRAPH: usize = 1 << 21;
+const GREATEST_LARGE_GROWTH: usize = 50;
 
 /// How far above a change a pattern is tried again.
 const DEEPEST_PATTERN: u8 = 5;
@@ -52,11 +55,16 @@ pub fn saturate(graph: &mut Graph, budget: Option<Budget>) {
     lower(graph);
 }
 
+fn has_room_to_lower(graph: &Graph) -> bool {
+    let values = graph.egraph.analysis.program.values.len();
+    let most_nodes = (GREATEST_GROWTH * values).min(LARGE_GRAPH);
+    graph.size() < most_nodes.max(GREATEST_LARGE_GROWTH * values)
+}
+
 /// Runs the `lower` rules alone. False if they add nothing.
 pub fn lower(graph: &mut Graph) -> bool {
-    let most_nodes = GREATEST_GROWTH * graph.egraph.analysis.program.values.len();
     (0..LOWERING_ROUNDS)
-        .take_while(|_| graph.size() < most_nodes && round(graph, 0))
+        .take_while(|_| has_room_to_lower(graph) && round(graph, 0))
         .count()
         > 0
 }
@@ -86,6 +94,7 @@ fn round(graph: &mut Graph, most_nodes: usize) -> bool {
             {
                 continue;
             }
+            Finding::Rule(rule, _) if rule.lowers() && !has_room_to_lower(graph) => continue,
             Finding::Rule(rule, found) => {
                 // Reducing the root of a lowering could lead straight back to what is being lowered.
                 let before = graph.size();

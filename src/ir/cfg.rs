@@ -100,6 +100,16 @@ impl Dominators {
         Some(frontiers)
     }
 
+    /// Whether every cycle is a natural loop.
+    pub fn is_reducible(&self, successors: &[Vec<usize>]) -> bool {
+        let mut is_passed = vec![false; successors.len()];
+        self.reverse_postorder.iter().all(|&from| {
+            is_passed[from] = true;
+            let mut backwards = successors[from].iter().filter(|&&to| is_passed[to]);
+            backwards.all(|&to| self.dominates(to, from))
+        })
+    }
+
     pub fn is_reachable(&self, node: usize) -> bool {
         self.tree[node].size > 0
     }
@@ -245,14 +255,12 @@ pub fn predecessors(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
     predecessors
 }
 
-/// How many natural loops hold each node. Back edges to one header make one loop.
-pub fn loop_depths(successors: &[Vec<usize>], dominators: &Dominators) -> Vec<u32> {
-    Loops::new(successors, dominators).depths
-}
-
 /// The natural loops, each named by its header.
 pub struct Loops {
-    depths: Vec<u32>,
+    /// How many loops hold each node. Back edges to one header make one loop.
+    pub depths: Vec<u32>,
+    /// For a header, the blocks of its loop.
+    pub sizes: Vec<usize>,
     is_header: Vec<bool>,
     /// For a header, this is the loop around its own.
     enclosing_header: Vec<usize>,
@@ -291,8 +299,15 @@ impl Loops {
                 depths[node] += depths[enclosing_header[node]];
             }
         }
+        let mut sizes = vec![1; successors.len()];
+        for &node in dominators.reverse_postorder().iter().rev() {
+            if enclosing_header[node] != NONE {
+                sizes[enclosing_header[node]] += sizes[node];
+            }
+        }
         Self {
             depths,
+            sizes,
             is_header,
             enclosing_header,
         }

@@ -186,7 +186,8 @@ impl<'a> Assigner<'a> {
         }
         let banks = self.problem.file.banks.iter().filter(|own| own.spread > 0);
         let trailing = banks.flat_map(|layout| layout.order.iter().skip(layout.spread));
-        let used = trailing.filter(|&&unit| !self.owners[usize::from(unit)].segments().is_empty());
+        let used =
+            trailing.filter(|&&unit| self.owners[usize::from(unit)].segments().next().is_some());
         overflow.trailing = used.count();
         overflow
     }
@@ -199,7 +200,7 @@ impl<'a> Assigner<'a> {
     /// Each segment of the group, with the unit that it takes if the group starts at `first`.
     fn footprint(&self, id: VReg, first: u16) -> impl Iterator<Item = (usize, Segment)> + use<'a> {
         let lines = (usize::from(first)..).zip(&self.problem.groups.0[id].lines);
-        lines.flat_map(|(unit, line)| line.segments().iter().map(move |&own| (unit, own)))
+        lines.flat_map(|(unit, line)| line.segments().map(move |&own| (unit, own)))
     }
 
     fn rivals(&self, id: VReg, first: u16) -> impl Iterator<Item = VReg> {

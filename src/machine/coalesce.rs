@@ -288,8 +288,12 @@ impl Group {
     /// From the first point where the group is live to the last.
     pub fn hull(&self) -> Option<(u32, u32)> {
         let lines = || self.lines.iter().map(Timeline::segments);
-        let start = lines().filter_map(|line| Some(line.first()?.start)).min()?;
-        let end = lines().filter_map(|line| Some(line.last()?.end)).max()?;
+        let start = lines()
+            .filter_map(|mut line| Some(line.next()?.start))
+            .min()?;
+        let end = lines()
+            .filter_map(|mut line| Some(line.next_back()?.end))
+            .max()?;
         Some((start, end))
     }
 }

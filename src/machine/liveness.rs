@@ -1,11 +1,15 @@
 //! Which 32-bit units hold a value that is still needed, at the edges of each block.
 
+use std::mem::replace;
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Function, Inst, Name, Path, Reg, RegisterFile, VReg};
+
+/// Liveness takes time and memory for each pair of a block and a unit that is live in it.
+const MOST_LIVE_PAIRS: usize = 1 << 26;
 
 /// Numbers every unit of a function: the physical ones as they are, and then the virtual ones.
 pub struct Numbering<'a> {
@@ -91,7 +95,36 @@ impl<'a> Numbering<'a> {
         clobbered.iter().map(|&unit| unit.into()).chain(defined)
     }
 
+    /// The cause, if the function's liveness would be too large. Finding that out takes no memory.
+    pub fn check_size(function: &Function, file: &RegisterFile) -> Result<(), String> {
+        let most_units =
+            usize::from(file.unit_count) + function.registers.len() * usize::from(u8::MAX);
+        if function.blocks.len() * most_units <= MOST_LIVE_PAIRS {
+            return Ok(());
+        }
+        let units = Numbering::new(function, file);
+        let predecessors = [Path::Wave, Path::Lane].map(|path| function.predecessors(path));
+        let mut pairs = 0;
+        let count = |_, _, edge| {
+            pairs += usize::from(edge == Edge::In);
+            pairs <= MOST_LIVE_PAIRS
+        };
+        match units
+            .accesses(function)
+            .walk(&predecessors, &units.paths, count)
+        {
+            true => Ok(()),
+            false => Err(format!(
+                "this function has over {MOST_LIVE_PAIRS} pairs of a block and a value that is live in it"
+            )),
+        }
+    }
+
     pub fn liveness(&self, function: &Function) -> Liveness {
+        self.accesses(function).solve(function, &self.paths)
+    }
+
+    fn accesses(&self, function: &Function) -> Accesses {
         let mut accesses = Accesses::new(self.count());
         for (index, block) in function.blocks.iter().enumerate() {
             for inst in &block.insts {
@@ -100,8 +133,17 @@ impl<'a> Numbering<'a> {
                     .for_each(|unit| accesses.write(unit, index));
             }
         }
-        accesses.solve(function, &self.paths)
+        accesses
     }
+}
+
+/// For each path and each block, the blocks that lead to it.
+type Predecessors = [Vec<SmallVec<[usize; 2]>>; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Edge {
+    In,
+    Out,
 }
 
 /// The reads and writes of units, which must be given in the order of the code.
@@ -136,39 +178,54 @@ impl Accesses {
         }
     }
 
-    /// Walks back from each read to the writes that reach it, in time linear in the result.
-    pub fn solve(mut self, function: &Function, paths: &[Path]) -> Liveness {
-        let count = function.blocks.len();
-        let predecessors = [Path::Wave, Path::Lane].map(|path| function.predecessors(path));
-        let (mut live_in, mut live_out) = (vec![Vec::new(); count], vec![Vec::new(); count]);
-        let mut work = Vec::new();
+    /// Walks back from each read to the writes that reach it, in time linear in the result. Gives `found`
+    /// each unit, in rising order, with each block and edge where it is live. False if `found` ever is.
+    fn walk(
+        &mut self,
+        predecessors: &Predecessors,
+        paths: &[Path],
+        mut found: impl FnMut(usize, usize, Edge) -> bool,
+    ) -> bool {
         self.exposed.sort_unstable();
         self.writes.sort_unstable();
-        // For each block, the last unit so far that it writes.
-        let mut last_written = vec![None; count];
-        let mut writes = self.writes.iter().peekable();
+        // For each block, the last unit so far that it writes, that enters it and that leaves it.
+        let [mut written, mut entering, mut leaving] =
+            [(); 3].map(|()| vec![usize::MAX; predecessors[0].len()]);
+        let (mut writes, mut work) = (self.writes.iter().peekable(), Vec::new());
         for &(unit, block) in &self.exposed {
             while let Some(&(own, block)) = writes.next_if(|(own, _)| *own <= unit) {
-                last_written[block] = Some(own);
+                written[block] = own;
             }
-            let is_new = |set: &mut Vec<usize>| {
-                let is_new = set.last() != Some(&unit);
-                set.extend(is_new.then_some(unit));
-                is_new
-            };
             work.push(block);
             while let Some(block) = work.pop() {
-                if !is_new(&mut live_in[block]) {
+                if replace(&mut entering[block], unit) == unit {
                     continue;
                 }
+                if !found(unit, block, Edge::In) {
+                    return false;
+                }
                 for &earlier in &predecessors[paths[unit] as usize][block] {
-                    let passes = last_written[earlier] != Some(unit);
-                    if is_new(&mut live_out[earlier]) && passes {
-                        work.push(earlier);
+                    if replace(&mut leaving[earlier], unit) != unit {
+                        found(unit, earlier, Edge::Out);
+                        work.extend((written[earlier] != unit).then_some(earlier));
                     }
                 }
             }
         }
+        true
+    }
+
+    pub fn solve(mut self, function: &Function, paths: &[Path]) -> Liveness {
+        let count = function.blocks.len();
+        let predecessors = [Path::Wave, Path::Lane].map(|path| function.predecessors(path));
+        let (mut live_in, mut live_out) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        self.walk(&predecessors, paths, |unit, block, edge| {
+            match edge {
+                Edge::In => live_in[block].push(unit),
+                Edge::Out => live_out[block].push(unit),
+            }
+            true
+        });
         Liveness {
             live_in,
             live_out,
@@ -183,7 +240,7 @@ impl Accesses {
 pub struct Liveness {
     pub live_in: Vec<Vec<usize>>,
     pub live_out: Vec<Vec<usize>>,
-    predecessors: [Vec<SmallVec<[usize; 2]>>; 2],
+    predecessors: Predecessors,
     paths: Vec<Path>,
     writes: Vec<(usize, usize)>,
 }

@@ -42,7 +42,7 @@ pub fn cheap_values(
             return false;
         };
         let lives_on = |unit: usize| {
-            let last = lines[unit].segments().last();
+            let last = lines[unit].segments().next_back();
             last.is_some_and(|last| last.end >= end)
         };
         let is_at_hand = match function.lane_bank {

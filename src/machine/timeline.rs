@@ -17,31 +17,59 @@ pub struct Segment {
     pub content: u32,
 }
 
-/// Segments in order, of which no two overlap.
+/// A change moves at most this many segments aside, before the timeline is parted there.
+const LONGEST_SHIFT: usize = 128;
+
+/// Segments in order, of which no two overlap. They are parted near the last change, since the
+/// next one is seldom far from it.
 #[derive(Clone, Debug, Default)]
-pub struct Timeline(Vec<Segment>);
+pub struct Timeline {
+    early: Vec<Segment>,
+    /// The last first.
+    late: Vec<Segment>,
+}
 
 impl Timeline {
     /// Shares its unit with nothing.
     pub fn always() -> Self {
-        Self(vec![Segment {
-            start: 0,
-            end: u32::MAX,
-            content: 0,
-        }])
+        let mut line = Self::default();
+        line.begin(0, u32::MAX, 0);
+        line
     }
 
-    pub fn segments(&self) -> &[Segment] {
-        &self.0
+    pub fn segments(&self) -> impl DoubleEndedIterator<Item = &Segment> {
+        self.early.iter().chain(self.late.iter().rev())
+    }
+
+    fn len(&self) -> usize {
+        self.early.len() + self.late.len()
+    }
+
+    fn get(&self, index: usize) -> Option<&Segment> {
+        let late = || self.late.get(self.len().checked_sub(index + 1)?);
+        self.early.get(index).or_else(late)
     }
 
     fn count_over_by(&self, point: u32) -> usize {
-        match self.0[..] {
-            // Most questions are about the latest segments.
-            [.., earlier, last] if earlier.end <= point => {
-                self.0.len() - usize::from(last.end > point)
+        match (&self.early[..], self.late.last()) {
+            (_, Some(next)) if next.end <= point => {
+                self.len() - self.late.partition_point(|own| own.end > point)
             }
-            _ => self.0.partition_point(|own| own.end <= point),
+            // Most questions are about the latest segments.
+            ([.., earlier, last], _) if earlier.end <= point => {
+                self.early.len() - usize::from(last.end > point)
+            }
+            (early, _) => early.partition_point(|own| own.end <= point),
+        }
+    }
+
+    /// Brings the first `count` segments into `early`, with few behind them.
+    fn part_near(&mut self, count: usize) {
+        if count > self.early.len() {
+            let staying = self.len() - count;
+            self.early.extend(self.late.drain(staying..).rev());
+        } else if count + LONGEST_SHIFT < self.early.len() {
+            self.late.extend(self.early.drain(count..).rev());
         }
     }
 
@@ -51,7 +79,7 @@ impl Timeline {
     }
 
     pub fn during(&self, start: u32, end: u32) -> impl Iterator<Item = &Segment> {
-        let later = self.0[self.count_over_by(start)..].iter();
+        let later = (self.count_over_by(start)..).map_while(|index| self.get(index));
         later.take_while(move |own| own.start < end)
     }
 
@@ -62,17 +90,18 @@ impl Timeline {
     /// The distance to the nearest segment that ends before `start` or starts after `end`.
     pub fn clearance(&self, start: u32, end: u32) -> u32 {
         let span = self.span(start, end);
-        let before = self.0[..span.start].last().map(|own| start - own.end);
-        let after = self.0.get(span.end).map(|own| own.start - end);
+        let before = span.start.checked_sub(1).and_then(|index| self.get(index));
+        let before = before.map(|own| start - own.end);
+        let after = self.get(span.end).map(|own| own.start - end);
         before.into_iter().chain(after).min().unwrap_or(u32::MAX)
     }
 
     /// Whether the two ever hold different contents at once.
     pub fn conflicts(&self, other: &Self) -> bool {
-        if self.0.len() > other.0.len() {
+        if self.len() > other.len() {
             return other.conflicts(self);
         }
-        self.0.iter().any(|own| {
+        self.segments().any(|own| {
             let mut others = other.during(own.start, own.end);
             others.any(|other| other.content != own.content)
         })
@@ -81,47 +110,52 @@ impl Timeline {
     /// Adds a segment that overlaps only those of its own content.
     pub fn add(&mut self, mut new: Segment) {
         let span = self.span(new.start, new.end);
-        for old in self.0.drain(span.clone()) {
+        self.part_near(span.end);
+        for old in self.early.drain(span.clone()) {
             new.start = new.start.min(old.start);
             new.end = new.end.max(old.end);
         }
-        self.0.insert(span.start, new);
+        self.early.insert(span.start, new);
     }
 
     pub fn absorb(&mut self, mut other: Self) {
-        if self.0.len() < other.0.len() {
+        if self.len() < other.len() {
             std::mem::swap(self, &mut other);
         }
-        other.0.into_iter().for_each(|segment| self.add(segment));
+        other.segments().for_each(|&segment| self.add(segment));
     }
 
     pub fn clear(&mut self, start: u32, end: u32) {
         let span = self.span(start, end);
-        self.0.drain(span);
+        self.part_near(span.end);
+        self.early.drain(span);
     }
 
     fn extend_to(&mut self, end: u32) {
-        let last = self.0.last_mut().expect("a unit is live where it is read");
+        let last = self
+            .early
+            .last_mut()
+            .expect("a unit is live where it is read");
         last.end = end;
     }
 
     /// Keeps what is live at `from` until `to`. Across blocks that no lane enters, this costs no
     /// register and saves a segment.
     fn bridge(&mut self, from: u32, to: u32) {
-        if let Some(last) = self.0.last_mut().filter(|last| last.end == from) {
+        if let Some(last) = self.early.last_mut().filter(|last| last.end == from) {
             last.end = to;
         }
     }
 
     /// Starts a new content, which ends any other.
     fn begin(&mut self, start: u32, end: u32, content: u32) {
-        match self.0.last_mut() {
+        match self.early.last_mut() {
             Some(last) if (last.end, last.content) == (start, content) => return last.end = end,
-            Some(last) if last.start >= start => _ = self.0.pop(),
+            Some(last) if last.start >= start => _ = self.early.pop(),
             Some(last) => last.end = last.end.min(start),
             None => {}
         }
-        self.0.push(Segment {
+        self.early.push(Segment {
             start,
             end,
             content,

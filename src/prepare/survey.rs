@@ -27,7 +27,7 @@ impl<'a> Survey<'a> {
             function,
             predecessors: predecessors(&successors),
             loops: Loops::new(&successors, &dominators),
-            is_reducible: is_reducible(&successors, &dominators),
+            is_reducible: dominators.is_reducible(&successors),
             dominators,
             definitions: SecondaryMap::new(),
         };
@@ -63,13 +63,4 @@ impl<'a> Survey<'a> {
     pub fn runs_at_most_once(&self, block: usize) -> bool {
         block == 0 || self.is_reducible && self.loops.innermost(block).is_none()
     }
-}
-
-fn is_reducible(successors: &[Vec<usize>], dominators: &Dominators) -> bool {
-    let mut is_passed = vec![false; successors.len()];
-    dominators.reverse_postorder().iter().all(|&from| {
-        is_passed[from] = true;
-        let mut backwards = successors[from].iter().filter(|&&to| is_passed[to]);
-        backwards.all(|&to| dominators.dominates(to, from))
-    })
 }

@@ -12,6 +12,9 @@ use crate::ir::{self, Cast, Flags, Instruction, LocalId, Opcode, Operand, Operat
 use crate::isa::abi::{self, Leaf};
 use crate::meaning::{Op, Ty, comparison, lanewise, mask, value_type};
 
+/// Each takes some kilobytes in the later stages.
+const MOST_VALUES: usize = 2_000_000;
+
 /// The scalars of one IR value, in the order of [`abi::leaves`].
 pub type Scalars = Vec<ValueId>;
 
@@ -143,7 +146,15 @@ impl Translator<'_> {
         if let Some(result) = instruction.result {
             self.locals[result] = scalars;
         }
-        Ok(())
+        self.limit_size()
+    }
+
+    pub fn limit_size(&self) -> Result<()> {
+        let message = || format!("a function has over {MOST_VALUES} scalar operations");
+        match self.builder.program.values.len() {
+            ..=MOST_VALUES => Ok(()),
+            _ => Err(Fault::limit(self.builder.span, message())),
+        }
     }
 
     pub fn operation(&mut self, operation: &Operation) -> Result<Scalars> {

@@ -11,7 +11,10 @@ use smallvec::SmallVec;
 use super::sexp::{Body, Sexp};
 use crate::error::{Fault, Result, Span};
 
-const MOST_ROWS: usize = 10_000;
+/// Of one file, once its loops are unrolled.
+const MOST_ROWS_AND_ENTRIES: usize = 50_000;
+/// What the list cells that one entry takes in may add up to. An item counts as much as it is deep.
+const HEAVIEST_CELLS: usize = 100_000;
 const LONGEST_TEXT: usize = 1 << 16;
 
 #[derive(Debug)]
@@ -52,6 +55,17 @@ fn has_hole(sexp: &Sexp) -> bool {
         Body::List(items) => items.iter().any(has_hole),
         Body::Unread(list) => list.text.contains('$'),
         Body::Atom(text) | Body::Text(text) => text.bytes().any(|byte| byte == b'$'),
+    }
+}
+
+/// What is left of `room` after the items of a cell. Cells may hold each other, and so double at each `for`.
+fn weigh(sexp: &Sexp, depth: usize, room: usize) -> Option<usize> {
+    let room = room.checked_sub(depth)?;
+    match &sexp.body {
+        Body::List(items) => {
+            (items.iter()).try_fold(room, |room, item| weigh(item, depth + 1, room))
+        }
+        _ => Some(room),
     }
 }
 
@@ -163,19 +177,31 @@ impl Entry {
 
     /// Replaces each `$name` and `${name}` in `sexp` by its cell.
     pub fn fill(&self, sexp: &Sexp) -> Result<Sexp> {
+        self.fill_within(sexp, &mut { HEAVIEST_CELLS })
+    }
+
+    fn fill_within(&self, sexp: &Sexp, room: &mut usize) -> Result<Sexp> {
         let body = match &sexp.body {
             _ if !has_hole(sexp) => return Ok(sexp.clone()),
             Body::List(_) | Body::Unread(_) => {
                 let items = sexp.list()?;
                 let filled: SmallVec<[Sexp; 8]> = items
                     .iter()
-                    .map(|item| self.fill(item))
+                    .map(|item| self.fill_within(item, room))
                     .collect::<Result<_>>()?;
                 Body::List(filled.as_slice().into())
             }
             Body::Text(text) => Body::Text(self.fill_text(text, sexp)?.into()),
             Body::Atom(atom) => match atom.strip_prefix('$').and_then(|name| self.cell(name)) {
-                Some(cell) => cell.body.clone(),
+                Some(cell) => {
+                    *room = weigh(cell, 1, *room).ok_or_else(|| {
+                        Fault::limit(
+                            sexp.span,
+                            "this expression is too large with its cells filled in",
+                        )
+                    })?;
+                    cell.body.clone()
+                }
                 None => Body::Atom(self.fill_text(atom, sexp)?.into()),
             },
         };
@@ -242,28 +268,19 @@ impl Expander {
 
     /// The entries that the items of a file stand for. Each form of a kind is one, after the kind's own.
     pub fn expand(&mut self, items: Vec<Sexp>) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
+        let (mut entries, mut room) = (Vec::new(), MOST_ROWS_AND_ENTRIES);
         for source in items {
             if source.clause("table").is_some() {
                 self.add_table(&source)?;
             }
-            self.unroll(Entry::outermost(source), &mut entries)?;
+            self.unroll(Entry::outermost(source), &mut entries, &mut room)?;
         }
         Ok(entries)
     }
 
-    fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>) -> Result<()> {
-        let mut rows_left = MOST_ROWS;
-        self.unroll_within(entry, entries, &mut rows_left)
-    }
-
-    fn unroll_within(
-        &self,
-        entry: Entry,
-        entries: &mut Vec<Entry>,
-        rows_left: &mut usize,
-    ) -> Result<()> {
+    fn unroll(&self, entry: Entry, entries: &mut Vec<Entry>, room: &mut usize) -> Result<()> {
         let source = &entry.source;
+        take_room(room, 1, source)?;
         match source.call()?.0 {
             "for" => {
                 let (header @ [_, names, table], body) =
@@ -276,38 +293,39 @@ impl Expander {
                         .ok_or_else(|| table.fault("no table has this name"))?,
                     None => table.list()?,
                 };
-                *rows_left = rows_left.checked_sub(rows.len()).ok_or_else(|| {
-                    Fault::limit(
-                        table.span,
-                        format!("these loops have over {MOST_ROWS} rows"),
-                    )
-                })?;
+                take_room(room, rows.len(), &table)?;
                 for (number, cells) in rows.iter().enumerate() {
                     if row(cells).len() < row(names).len() {
                         return Err(cells.fault("this row has too few cells"));
                     }
                     let inner = entry.within(header, Some((number, cells)));
-                    body.iter().try_for_each(|item| {
-                        self.unroll_within(inner.beside(item), entries, rows_left)
-                    })?;
+                    body.iter()
+                        .try_for_each(|item| self.unroll(inner.beside(item), entries, room))?;
                 }
             }
             "when" => {
                 let (header, body) = source.parts::<2>("(when CONDITION ENTRY...)")?;
                 let inner = entry.within(header, None);
-                body.iter().try_for_each(|item| {
-                    self.unroll_within(inner.beside(item), entries, rows_left)
-                })?;
+                body.iter()
+                    .try_for_each(|item| self.unroll(inner.beside(item), entries, room))?;
             }
             "kind" => {
                 entries.push(entry.clone());
                 let ([_, _], forms) = source.parts("(kind NAME FORM...)")?;
-                forms.iter().try_for_each(|form| {
-                    self.unroll_within(entry.beside(form), entries, rows_left)
-                })?;
+                forms
+                    .iter()
+                    .try_for_each(|form| self.unroll(entry.beside(form), entries, room))?;
             }
             _ => entries.push(entry),
         }
         Ok(())
     }
+}
+
+fn take_room(room: &mut usize, count: usize, at: &Sexp) -> Result<()> {
+    let message = || format!("this file unrolls to over {MOST_ROWS_AND_ENTRIES} rows and entries");
+    *room = room
+        .checked_sub(count)
+        .ok_or_else(|| Fault::limit(at.span, message()))?;
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Where atomics end up, and that the cell still ends as the IR says.
 
-use crate::ir::cfg::{Dominators, loop_depths};
+use crate::ir::cfg::{Dominators, Loops};
 use crate::meaning::Op;
 use crate::pipeline::{self, Compilation};
 use crate::{CostFile, FloatAtomics, Options};
@@ -20,7 +20,7 @@ fn depths(source: &str, options: &Options) -> Vec<u32> {
     let signature = job.target.family.backend.signature(job).unwrap();
     let program = pipeline::prepared(job, &signature).unwrap();
     let successors = program.successors();
-    let depths = loop_depths(&successors, &Dominators::new(&successors, 0));
+    let depths = Loops::new(&successors, &Dominators::new(&successors, 0)).depths;
     let blocks = program.blocks.iter().zip(depths);
     let effects =
         blocks.flat_map(|(block, depth)| block.effects.iter().map(move |it| (it.op(), depth)));

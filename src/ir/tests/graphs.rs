@@ -1,7 +1,7 @@
 //! Dominators and loops, against their definitions on random graphs.
 
 use super::random;
-use crate::ir::cfg::{Dominators, loop_depths};
+use crate::ir::cfg::{Dominators, Loops};
 
 fn reaches(successors: &[Vec<usize>], from: usize, to: usize, avoiding: usize) -> bool {
     let (mut seen, mut work) = (vec![false; successors.len()], vec![from]);
@@ -22,7 +22,7 @@ fn dominators_and_loops_match_their_definitions() {
             .map(|_| (0..=below(2)).map(|_| below(count)).collect())
             .collect();
         let tree = Dominators::new(&graph, 0);
-        let (nodes, depths) = (tree.reverse_postorder(), loop_depths(&graph, &tree));
+        let (nodes, depths) = (tree.reverse_postorder(), Loops::new(&graph, &tree).depths);
         for &a in nodes {
             for &b in nodes {
                 assert_eq!(tree.dominates(a, b), !reaches(&graph, 0, b, a), "{graph:?}");

@@ -22,6 +22,10 @@ fn bad_modules_name_their_cause() {
             "not a value of type float",
         ),
         ("@x = global [2 x i8] [i8 1]", "has 2 elements"),
+        (
+            "@a = alias i8, ptr @b\n@b = alias i8, ptr @a",
+            "back to itself",
+        ),
         ("!0 = !{!1}", "`!1` is not defined"),
     ] {
         assert_refused(text, cause);

@@ -7,9 +7,10 @@ mod flow;
 mod intrinsic;
 mod operation;
 
+use super::parse::MAX_DEPTH;
 use super::{
-    Attribute, Attributes, Function, Global, GlobalKind, Linkage, Metadata, Module, Opcode,
-    Operand, Operation, Type, Value,
+    Attribute, Attributes, Function, Global, GlobalId, GlobalKind, Linkage, Metadata, Module,
+    Opcode, Operand, Operation, Type, Value,
 };
 use crate::error::{Fault, Result};
 
@@ -62,7 +63,38 @@ pub fn verify(module: &Module) -> Result<()> {
         }
         flow::verify(function, global.span)?;
     }
+    aliases(module)
+}
+
+fn aliases(module: &Module) -> Result<()> {
+    let behind = |&id: &GlobalId| match &module.globals[id].kind {
+        GlobalKind::Alias(target) => base(target),
+        _ => None,
+    };
+    for (id, global) in &module.globals {
+        let chain = || std::iter::successors(behind(&id), behind);
+        if chain().nth(MAX_DEPTH as usize).is_some() {
+            return Err(
+                match chain().take(MAX_DEPTH as usize).any(|other| other == id) {
+                    true => Fault::malformed(global.span, "this alias leads back to itself"),
+                    false => Fault::limit(
+                        global.span,
+                        format!("this alias leads through over {MAX_DEPTH} others"),
+                    ),
+                },
+            );
+        }
+    }
     Ok(())
+}
+
+/// The global that a constant address is reckoned from.
+fn base(address: &Operand) -> Option<GlobalId> {
+    match &address.value {
+        Value::Global(id) => Some(*id),
+        Value::Expression(operation) => base(operation.operands.first()?),
+        _ => None,
+    }
 }
 
 struct Context<'a> {

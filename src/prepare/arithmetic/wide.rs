@@ -51,9 +51,11 @@ impl Translator<'_> {
                     args.push(self.numbers(operand)?);
                 }
                 let apply = |lane: usize| {
-                    self.wide_integer(op, &args.iter().map(|arg| &arg[lane]).collect::<Vec<_>>())
+                    self.limit_size()?;
+                    Ok(self
+                        .wide_integer(op, &args.iter().map(|arg| &arg[lane]).collect::<Vec<_>>()))
                 };
-                (0..args[0].len()).map(apply).collect()
+                (0..args[0].len()).map(apply).collect::<Result<_>>()?
             }
         };
         Ok(scalars_of(results))

@@ -17,8 +17,9 @@ mod uniformity;
 use cranelift_entity::EntitySet;
 use smallvec::smallvec;
 
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::ir::Flags;
+use crate::ir::cfg::predecessors;
 use crate::machine;
 use crate::meaning::{Op, Operator, Shape, Ty};
 use crate::prepare::{Application, Exit, Program, Value, ValueId};
@@ -27,9 +28,13 @@ use crate::target::Job;
 use graph::Graph;
 use plan::Plan;
 
+/// How many places the branches that pass over one block may lead to. Each takes a hop in every
+/// island on its way, and a divergent one keeps a mask alive.
+const DEEPEST_NESTING: usize = 2500;
+
 /// Orders the blocks, and settles what is uniform and which bank holds it.
 pub fn shape(job: Job, program: &mut Program) -> Result<()> {
-    let graph = arrange(program);
+    let graph = arrange(program)?;
     let plan = uniformity::settle(job.isa, program, &graph);
     turn_tests(program, &plan);
     Ok(())
@@ -37,17 +42,46 @@ pub fn shape(job: Job, program: &mut Program) -> Result<()> {
 
 /// The values that may differ between the lanes which use them. This adds and reorders blocks.
 pub fn divergent_values(job: Job, program: &mut Program) -> EntitySet<ValueId> {
-    let graph = arrange(program);
-    uniformity::divergent_values(job.isa, program, &graph)
+    match arrange(program) {
+        Ok(graph) => uniformity::divergent_values(job.isa, program, &graph),
+        // `shape` reports it.
+        Err(_) => {
+            let mut all = EntitySet::new();
+            all.extend(program.values.keys());
+            all
+        }
+    }
 }
 
-fn arrange(program: &mut Program) -> Graph {
+fn arrange(program: &mut Program) -> Result<Graph> {
     if program.blocks.len() > 1 {
-        loops::arrange(program);
+        loops::arrange(program)?;
+    }
+    if program.blocks.len() > DEEPEST_NESTING {
+        check_nesting(program)?;
     }
     let last = program.blocks.last();
     let returns = last.is_some_and(|block| matches!(block.exit, Exit::Return(_)));
-    Graph::new(program.successors(), returns)
+    Ok(Graph::new(program.successors(), returns))
+}
+
+fn check_nesting(program: &Program) -> Result<()> {
+    let mut changes = vec![0; program.blocks.len()];
+    for (to, sources) in predecessors(&program.successors()).iter().enumerate() {
+        if let (Some(&first), Some(&last)) = (sources.first(), sources.last()) {
+            changes[first.min(to)] += 1;
+            changes[last.max(to)] -= 1;
+        }
+    }
+    let mut open: usize = 0;
+    for (block, change) in program.blocks.iter().zip(changes) {
+        open = open.saturating_add_signed(change);
+        if open > DEEPEST_NESTING {
+            let message = format!("branches and loops nest over {DEEPEST_NESTING} deep here");
+            return Err(Fault::limit(block.span, message));
+        }
+    }
+    Ok(())
 }
 
 /// Makes the terminators the path of the wave, and keeps the path of a lane beside them.

@@ -36,6 +36,10 @@ pub fn remove(function: &mut Function, isa: &Isa) {
         runtime_calls: None,
         ..Default::default()
     };
+    // ptxas removes copies too.
+    if Numbering::check_size(function, &file).is_err() {
+        return;
+    }
     let units = Numbering::new(function, &file);
     let lines = timelines(function, &units);
     let groups = coalesce(function, &units, &lines, &EntitySet::new());

@@ -8,12 +8,16 @@ use std::mem::take;
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
+use crate::error::{Fault, Result};
 use crate::facts::Facts;
 use crate::ir::Flags;
-use crate::ir::cfg::{Dominators, predecessors};
+use crate::ir::cfg::{Dominators, Loops, predecessors};
 use crate::meaning::{Op, Operator, Ty};
-use crate::prepare::{Application, Block, Edge, Exit, Program, Value, ValueId};
+use crate::prepare::{Application, Block, Edge, Exit, Program, Value, ValueId, order_blocks};
 use crate::rules::Head;
+
+/// Where a cycle has several entries, each loop is searched for the loops in it. This bounds the blocks searched.
+const MOST_SEARCHED: usize = 1 << 23;
 
 /// A block, and the index of one of its edges.
 type EdgeId = (usize, usize);
@@ -33,7 +37,9 @@ struct Arranger<'a> {
     incoming: Vec<Vec<EdgeId>>,
 }
 
-pub fn arrange(program: &mut Program) {
+pub fn arrange(program: &mut Program) -> Result<()> {
+    let successors = program.successors();
+    let dominators = Dominators::new(&successors, 0);
     let count = program.blocks.len();
     let mut incoming = vec![Vec::new(); count];
     for (from, block) in program.blocks.iter().enumerate() {
@@ -47,17 +53,76 @@ pub fn arrange(program: &mut Program) {
         loop_of: vec![None; count],
         incoming,
     };
-    let mut regions = vec![(0..count).collect::<Vec<usize>>()];
-    while let Some(region) = regions.pop() {
-        for cycle in arranger.cycles(&region) {
-            regions.push(arranger.make_loop(cycle));
+    let outcome = match dominators.is_reducible(&successors) {
+        true => {
+            arranger.close_natural_loops(&successors, &dominators);
+            Ok(())
         }
+        false => arranger.search_for_loops(),
+    };
+    match outcome {
+        Ok(()) => {
+            let order = arranger.order();
+            reorder(program, &order)
+        }
+        Err(_) => order_blocks(program),
     }
-    let order = arranger.order();
-    reorder(program, &order);
+    outcome
 }
 
 impl Arranger<'_> {
+    fn close_natural_loops(&mut self, successors: &[Vec<usize>], dominators: &Dominators) {
+        let loops = Loops::new(successors, dominators);
+        let (mut inner, mut pending) = (vec![Vec::new(); successors.len()], Vec::new());
+        let blocks = dominators.reverse_postorder().iter().copied();
+        for header in blocks
+            .clone()
+            .filter(|&own| loops.innermost(own) == Some(own))
+        {
+            loops
+                .around(header)
+                .map_or(&mut pending, |outer| &mut inner[outer])
+                .push(header);
+        }
+        // In this order, the loops within a loop follow it directly.
+        let (mut headers, mut numbers) = (Vec::new(), vec![0; successors.len()]);
+        while let Some(header) = pending.pop() {
+            numbers[header] = headers.len();
+            headers.push(header);
+            pending.append(&mut inner[header]);
+        }
+        let parent = |header: usize| loops.around(header).map(|outer| numbers[outer]);
+        let mut ends: Vec<usize> = (1..=headers.len()).collect();
+        for (own, &header) in headers.iter().enumerate().rev() {
+            if let Some(outer) = parent(header) {
+                ends[outer] = ends[outer].max(ends[own]);
+            }
+        }
+        for block in blocks {
+            self.loop_of[block] = loops.innermost(block).map(|header| numbers[header]);
+        }
+        for (&header, end) in headers.iter().zip(ends) {
+            self.close_loop(header, parent(header), end);
+        }
+    }
+
+    fn search_for_loops(&mut self) -> Result<()> {
+        let mut regions = vec![(0..self.loop_of.len()).collect::<Vec<usize>>()];
+        let mut searched = 0;
+        while let Some(region) = regions.pop() {
+            searched += region.len();
+            if searched > MOST_SEARCHED {
+                let message =
+                    "loops nest too deep in this function, whose control flow is irreducible";
+                return Err(Fault::limit(self.program.blocks[region[0]].span, message));
+            }
+            for cycle in self.cycles(&region) {
+                regions.push(self.make_loop(cycle));
+            }
+        }
+        Ok(())
+    }
+
     fn edge(&mut self, (from, index): EdgeId) -> &mut Edge {
         &mut self.program.blocks[from].exit.edges_mut()[index]
     }
@@ -111,27 +176,35 @@ impl Arranger<'_> {
             [header] => header,
             _ => self.dispatch(&entries),
         };
+        self.close_loop(header, parent, self.loops.len() + 1);
+        let gained = first_new..self.program.blocks.len();
+        blocks.extend(gained.filter(|&block| self.loop_of[block] == own));
+        blocks
+    }
+
+    /// Adds the next loop, with its preheader and its latch. The loops within it have the numbers up to `end`.
+    fn close_loop(&mut self, header: usize, parent: Option<usize>, end: usize) {
+        let own = self.loops.len();
+        let holds =
+            |block: usize| self.loop_of[block].is_some_and(|inner| (own..end).contains(&inner));
         let (back, entering): (Vec<EdgeId>, _) = take(&mut self.incoming[header])
             .into_iter()
-            .partition(|&(from, _)| self.loop_of[from] == own);
+            .partition(|&(from, _)| holds(from));
         let edges = |from: usize| self.program.blocks[from].exit.edges();
-        let stays = |edge: &&Edge| self.loop_of[edge.to] == own;
+        let stays = |edge: &&Edge| holds(edge.to);
         let has_latch = back.len() == 1 && edges(back[0].0).iter().filter(stays).count() == 1;
         let preheader = match entering[..] {
             [(from, _)] if edges(from).len() == 1 => from,
             _ => self.funnel(entering, parent),
         };
         if !has_latch {
-            self.funnel(back, own);
+            self.funnel(back, Some(own));
         }
         self.loops.push(Loop {
             preheader,
             parent,
             depth: self.depth(parent) + 1,
         });
-        let gained = first_new..self.program.blocks.len();
-        blocks.extend(gained.filter(|&block| self.loop_of[block] == own));
-        blocks
     }
 
     fn depth(&self, own: Option<usize>) -> usize {
