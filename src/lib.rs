@@ -2,6 +2,7 @@
 
 mod egraph;
 mod error;
+mod explain;
 mod facts;
 mod ir;
 mod isa;
@@ -13,11 +14,13 @@ mod pipeline;
 mod prepare;
 mod rules;
 mod run;
+mod suggest;
 mod target;
 mod verify;
 mod wave;
 
 pub use error::{Error, ErrorKind};
+pub use explain::{Listing, Picture, draw, explain, list};
 pub use measure::{Measured, Meter};
 pub use options::{CostFile, FloatAtomics, Level, Objective, Options, RuleFile, Stage};
 pub use verify::check::{Checked, check};
@@ -33,6 +36,13 @@ pub fn costs(options: &Options) -> Result<String, Error> {
     let target = target::Target::new(&options.into(), &ir::Module::default());
     let family = target.map_err(|fault| fault.locate("", ""))?.family;
     Ok(verify::library_with(family, options)?.costs.to_string())
+}
+
+/// The words of the command that makes an object of what [`compile`] gives, up to the names of its files.
+pub fn assembler(file: &str, source: &str, options: &Options) -> Result<Vec<String>, Error> {
+    let target = pipeline::read(source).and_then(|it| target::Target::new(&options.into(), &it));
+    let target = target.map_err(|fault| fault.locate(file, source))?;
+    Ok(target.family.backend.assembler(&target))
 }
 
 /// Interprets one function of the LLVM IR in `source`, and gives one result that LLVM allows.

@@ -72,7 +72,7 @@ impl Meter {
     }
 
     fn functions(&self, source: &str) -> error::Result<Vec<Measured>> {
-        let module = pipeline::read(source)?;
+        let module = pipeline::read_with(source, &self.options)?;
         let compilation =
             Compilation::with_library(&module, &self.options, |family| self.library(family))?;
         let (jobs, search) = (compilation.jobs(), Search::of(&self.options));

@@ -86,6 +86,10 @@ pub struct Options {
     pub features: Vec<String>,
     /// As llc's `-relocation-model=pic`. Code for a GPU is always so.
     pub position_independent: bool,
+    /// String attributes for each function that lacks them, such as `denormal-fp-math`.
+    pub function_attributes: Vec<(String, String)>,
+    /// Module flags for a module that lacks them, such as `amdhsa_code_object_version`.
+    pub module_flags: Vec<(String, u32)>,
     /// Rules to use beside the built-in ones.
     pub rules: Vec<RuleFile>,
     pub objective: Objective,

@@ -71,8 +71,33 @@ pub fn read(source: &str) -> Result<ir::Module> {
     Ok(module)
 }
 
+/// The same, with the attributes and module flags of the options. The module's own come first, and so count.
+pub fn read_with(source: &str, options: &Options) -> Result<ir::Module> {
+    let mut module = read(source)?;
+    for (key, value) in &options.function_attributes {
+        for global in module.globals.values_mut() {
+            if let ir::GlobalKind::Function(function) = &mut global.kind
+                && function.attributes.text(key).is_none()
+            {
+                let pair = ir::Attribute::Pair(key.clone(), value.clone());
+                function.attributes.0.push(pair);
+            }
+        }
+    }
+    for (key, value) in &options.module_flags {
+        let number = |bits: u32| {
+            let (ty, value) = (ir::Type::Int(32), ir::Value::Bits(bits.into()));
+            ir::Metadata::Value(ir::Operand { ty, value })
+        };
+        let fields = vec![number(1), ir::Metadata::Text(key.clone()), number(*value)];
+        let flags = vec![ir::Metadata::Tuple(fields)];
+        (module.named_metadata).push(("llvm.module.flags".to_owned(), flags));
+    }
+    Ok(module)
+}
+
 pub fn compile(source: &str, options: &Options) -> Result<String> {
-    let module = read(source)?;
+    let module = read_with(source, options)?;
     if options.emit == Stage::Ir {
         return Ok(module.to_string());
     }
@@ -220,7 +245,11 @@ pub fn prepared(job: Job, signature: &Signature) -> Result<Program> {
     Ok(program)
 }
 
-fn task<'a>(job: Job<'a>, program: &'a Program, Search { budget, strategy }: Search) -> Task<'a> {
+pub fn task<'a>(
+    job: Job<'a>,
+    program: &'a Program,
+    Search { budget, strategy }: Search,
+) -> Task<'a> {
     let budget = budget.filter(|_| !job.function.attributes.has("strictfp"));
     Task {
         program,
@@ -228,6 +257,7 @@ fn task<'a>(job: Job<'a>, program: &'a Program, Search { budget, strategy }: Sea
         runtime_calls: None,
         budget,
         strategy,
+        records: false,
         span: job.global.span,
     }
 }

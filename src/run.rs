@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::error::{Fault, Result};
-use crate::ir::{self, DataLayout, Module};
+use crate::ir::{DataLayout, Module};
 use crate::meaning::interpret::notation::{Literal, Notation};
 use crate::meaning::interpret::{Call, Interpreter, Scalar, Stop};
 use crate::meaning::{Concrete, Word};
@@ -77,8 +77,7 @@ fn with_calls<T>(
     options: &Options,
     then: impl FnOnce(&[Call], &Notation) -> Result<T>,
 ) -> Result<T> {
-    let module = &ir::parse(source)?;
-    ir::verify(module)?;
+    let module = &crate::pipeline::read_with(source, options)?;
     let layout = &layout(module, options)?;
 
     let name = name.strip_prefix('@').unwrap_or(name);
@@ -86,9 +85,7 @@ fn with_calls<T>(
     let Some((span, function)) =
         global.and_then(|global| Some((global.span, global.definition()?)))
     else {
-        return Err(Fault::usage(format!(
-            "the file defines no function `{name}`"
-        )));
+        return Err(crate::suggest::unknown_function(name, module));
     };
     if arguments.len() != function.params.len() {
         let types: Vec<String> = function

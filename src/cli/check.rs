@@ -7,8 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use eopt::Checked;
 
-use super::target::TargetArguments;
-use super::tuning::Tuning;
+use super::compile::Settings;
 use super::verify::seconds;
 use super::{Failure, Status, files};
 
@@ -21,15 +20,12 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
     timeout: Duration,
     #[command(flatten)]
-    tuning: Tuning,
-    #[command(flatten)]
-    target: TargetArguments,
+    settings: Settings,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let input = files::read(&arguments.file)?;
-    let mut options = arguments.target.into_options();
-    arguments.tuning.apply(&mut options)?;
+    let options = arguments.settings.into_options()?;
     let functions = eopt::check(&input.name, &input.text, &options, arguments.timeout)?;
 
     let mut text = String::new();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use eopt::RuleFile;
 use tempfile::NamedTempFile;
 
-use super::{Failure, Status};
+use super::{Failure, Status, arguments};
 
 /// Raw bitcode, and bitcode in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
@@ -46,7 +46,7 @@ pub fn read(path: &Path) -> Result<Input, Failure> {
     };
     if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
         let message = format!("{name} is LLVM bitcode, and eopt reads text");
-        let help = format!("llvm-dis {} -o - | eopt -", path.display());
+        let help = arguments::through_llvm_dis(path);
         return Err(Failure::new(Status::Unsupported, message).with_help(help));
     }
     let text = String::from_utf8(bytes).map_err(|error| {

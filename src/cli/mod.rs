@@ -1,10 +1,14 @@
 //! Arguments come in, and files, reports and an exit code go out. Each subcommand has a file.
 
+mod arguments;
 mod check;
 mod compare;
 mod compile;
+mod completions;
 mod costs;
+mod explain;
 mod files;
+mod lists;
 mod llc;
 mod run;
 mod stats;
@@ -27,7 +31,6 @@ use eopt::ErrorKind;
     after_help = EXIT_CODES,
     args_override_self = true,
     args_conflicts_with_subcommands = true,
-    subcommand_negates_reqs = true,
     arg_required_else_help = true,
     disable_help_subcommand = true
 )]
@@ -44,10 +47,18 @@ enum Command {
     Check(check::Arguments),
     /// Compile a corpus under several models, objectives, rule sets or budgets, and compare the code
     Compare(compare::Arguments),
+    /// Print a script that lets a shell complete this command
+    Completions(completions::Arguments),
     /// Print a target's cost model
     Costs(costs::Arguments),
+    /// Show the rules that led to the code, the forms that lost, and why a fold did not fire
+    Explain(explain::Arguments),
+    /// List the rewrite rules, or the machine instructions
+    Rules(lists::RuleArguments),
     /// Run one function as IR, or as machine code if a target is named, and print its result
     Run(run::Arguments),
+    /// List the targets, with their cpus and features
+    Targets,
     /// Prove rewrite rules with the z3 program
     Verify(verify::Arguments),
 }
@@ -104,15 +115,18 @@ impl From<eopt::Error> for Failure {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(llc::with_two_dashes(std::env::args_os()));
-    let outcome = match cli.command {
+    let outcome = arguments::parse().and_then(|cli| match cli.command {
         None => compile::run(cli.compile),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Compare(arguments)) => compare::run(arguments),
+        Some(Command::Completions(arguments)) => completions::run(arguments),
         Some(Command::Costs(arguments)) => costs::run(arguments),
+        Some(Command::Explain(arguments)) => explain::run(arguments),
+        Some(Command::Rules(arguments)) => lists::rules(arguments),
+        Some(Command::Targets) => lists::targets(),
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Verify(arguments)) => verify::run(arguments),
-    };
+    });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

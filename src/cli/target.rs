@@ -13,7 +13,7 @@ pub struct TargetArguments {
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
     /// As llc's -march: amdgcn, hexagon or nvptx64
-    #[arg(long, value_name = "ARCHITECTURE", conflicts_with = "target")]
+    #[arg(long, value_name = "ARCHITECTURE", conflicts_with = "target", value_parser = architecture)]
     march: Option<String>,
     /// As llc's -mcpu
     #[arg(long, value_name = "CPU")]
@@ -31,6 +31,13 @@ pub struct TargetArguments {
     relocation_model: Option<String>,
 }
 
+fn architecture(name: &str) -> Result<String, &'static str> {
+    match name {
+        "nvptx" => Err("llc's nvptx has 32-bit addresses, and eopt has only nvptx64"),
+        _ => Ok(name.to_owned()),
+    }
+}
+
 impl TargetArguments {
     pub fn into_options(self) -> Options {
         // Build scripts pass `-mcpu=` when a variable is unset, and llc then takes its default.
@@ -40,6 +47,10 @@ impl TargetArguments {
         options.triple = given(self.mtriple);
         options.cpu = given(self.mcpu);
         options.features = self.mattr;
+        // The code is right under either setting of these, and says so with a target id of "any".
+        let is_idle =
+            |word: &str| matches!(word.trim_start_matches(['+', '-']), "xnack" | "sramecc");
+        options.features.retain(|word| !is_idle(word));
         options.position_independent = self.relocation_model.as_deref() == Some("pic");
         options
     }

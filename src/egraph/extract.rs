@@ -3,6 +3,8 @@
 //! A first choice goes by area flow: a state's cost is split among its likely users. Each chosen
 //! state then tries its other candidates at their exact effect on the total, until none helps.
 
+mod alternatives;
+
 use std::hash::BuildHasher;
 
 use ordered_float::OrderedFloat;

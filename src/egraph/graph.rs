@@ -4,6 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::analysis::{Data, EGraph, Knowledge, Point};
+use super::journal::Firing;
 use super::node::{Label, Node, Round};
 use crate::facts;
 use crate::ir::Flags;
@@ -22,6 +23,7 @@ thread_local! {
 pub struct Graph<'a> {
     pub egraph: EGraph<'a>,
     pub isa: &'a Isa,
+    pub journal: Option<Vec<Firing<'a>>>,
     /// Whether rules that only remove work are applied before a node is added.
     reduces: bool,
     /// Whether any input is defined after the entry.
@@ -42,6 +44,7 @@ impl<'a> Graph<'a> {
         Self {
             isa: knowledge.isa,
             egraph: EGraph::new(knowledge),
+            journal: None,
             reduces,
             has_points,
         }
@@ -170,6 +173,7 @@ impl<'a> Graph<'a> {
         let reductions = &self.isa.menu(node.head()?.operator()?).reductions;
         let (rule, found) = self.first_match(reductions, node, Flags::empty())?;
         let Built { class, exact } = self.instantiate(&rule.right, &found.bound, true);
+        self.note(rule, &found.bound, None, class);
         Some(Built {
             class,
             exact: exact && found.exact && rule.relation == Relation::Equality,

@@ -48,6 +48,7 @@ pub fn import(
         program,
         isa,
         budget,
+        records,
         ..
     }: Task,
 ) -> Imported {
@@ -59,6 +60,7 @@ pub fn import(
         has_contradiction: false,
     };
     let mut graph = Graph::new(knowledge, budget.is_some());
+    graph.journal = records.then(Vec::new);
     let mut classes: SecondaryMap<ValueId, Id> = SecondaryMap::new();
     let of = |classes: &SecondaryMap<ValueId, Id>, args: &[ValueId]| -> SmallVec<[Id; 4]> {
         args.iter().map(|&arg| classes[arg]).collect()
@@ -102,7 +104,9 @@ impl Graph<'_> {
             if let Some((rule, found)) =
                 self.first_match(&self.isa.menu(operator).choices, &node, flags)
             {
-                return self.choose_within(&rule.right, &found.bound, depth + 1);
+                let class = self.choose_within(&rule.right, &found.bound, depth + 1);
+                self.note(rule, &found.bound, None, class);
+                return class;
             }
         }
         self.build(head, args, true).class

@@ -12,13 +12,21 @@ mod explore;
 mod extract;
 mod graph;
 mod import;
+mod journal;
 mod listing;
 mod matcher;
 mod node;
 mod place;
 mod saturate;
 
-pub use extract::Strategy;
+pub use candidates::{Candidate, Candidates, Operand, Source, State, Way};
+pub use extract::{Extraction, Strategy};
+pub use graph::Graph;
+pub use import::Imported;
+pub use journal::Firing;
+pub use matcher::Purpose;
+pub use node::{Label, Node};
+pub use place::in_postorder;
 pub use saturate::Budget;
 
 use tracing::{debug, info_span};
@@ -27,9 +35,6 @@ use crate::error::{Fault, Result, Span};
 use crate::isa::Isa;
 use crate::machine::{self, RuntimeCalls};
 use crate::prepare::{Program, Value};
-use candidates::Candidates;
-use extract::Extraction;
-use import::Imported;
 
 /// How many batches of lowering rounds may pass before an operation counts as having no lowering.
 const LOWERING_BATCHES: usize = 4;
@@ -42,11 +47,13 @@ pub struct Task<'a> {
     /// With none, no identity is used at all.
     pub budget: Option<Budget>,
     pub strategy: Strategy,
+    /// Whether the graph keeps a journal of the rules that fire.
+    pub records: bool,
     /// The function's name in the source.
     pub span: Span,
 }
 
-fn saturated(task: Task) -> Result<Imported> {
+pub fn saturated(task: Task) -> Result<Imported> {
     let mut imported = info_span!("import").in_scope(|| import::import(task));
     let first_nodes = imported.graph.size();
     info_span!("saturate").in_scope(|| saturate::saturate(&mut imported.graph, task.budget));
@@ -72,7 +79,17 @@ pub fn listing(task: Task) -> Result<String> {
 }
 
 pub fn select(task: Task) -> Result<machine::Function> {
-    let mut imported = saturated(task)?;
+    extract(task, saturated(task)?, &|_, candidates, extraction| {
+        info_span!("place").in_scope(|| emit::emit(task, candidates, &extraction))
+    })
+}
+
+/// Chooses the instructions of a saturated graph, and hands the choice to `finish`.
+pub fn extract<'a, T>(
+    task: Task<'a>,
+    mut imported: Imported<'a>,
+    finish: &impl for<'s> Fn(&'s Imported<'a>, &'s Candidates<'s>, Extraction<'s>) -> T,
+) -> Result<T> {
     let mut batches = 0;
     loop {
         let candidates =
@@ -81,7 +98,7 @@ pub fn select(task: Task) -> Result<machine::Function> {
             .in_scope(|| Extraction::new(&candidates, task.strategy, task.isa.library.costs.depth));
         debug!(candidates = candidates.of.iter().map(Vec::len).sum::<usize>());
         if extraction.is_complete() {
-            return Ok(info_span!("place").in_scope(|| emit::emit(task, &candidates, &extraction)));
+            return Ok(finish(&imported, &candidates, extraction));
         }
         let fault = first_obstacle(task, &imported, &candidates, &extraction);
         batches += 1;
@@ -89,10 +106,11 @@ pub fn select(task: Task) -> Result<machine::Function> {
             // An identity may have swapped an operation for one that this cpu lacks.
             return if task.budget.is_some() {
                 debug!(spent = "fallback");
-                select(Task {
+                let task = Task {
                     budget: None,
                     ..task
-                })
+                };
+                extract(task, saturated(task)?, finish)
             } else {
                 Err(fault)
             };

@@ -100,6 +100,7 @@ fn round(graph: &mut Graph, most_nodes: usize) -> bool {
                 let before = graph.size();
                 let built = graph.instantiate(&rule.right, &found.bound, !rule.lowers());
                 trace!(rule = rule.name, added = graph.size() - before);
+                graph.note(rule, &found.bound, Some(class), built.class);
                 let exact = built.exact && found.exact && rule.relation == Relation::Equality;
                 (Built { exact, ..built }, rule.reduces())
             }

@@ -19,5 +19,7 @@ pub use function::*;
 pub use layout::DataLayout;
 pub use module::*;
 pub use parse::parse;
+pub use print::float_classes;
+pub use spelling::Identifier;
 pub use types::*;
 pub use verify::verify;

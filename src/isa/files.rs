@@ -42,6 +42,11 @@ impl Files {
         &self.find(span).0.name
     }
 
+    pub fn text(&self, span: Span) -> &str {
+        let (file, span) = self.find(span);
+        &file.text[span.start as usize..span.end as usize]
+    }
+
     /// `FILE:LINE`.
     pub fn place(&self, span: Span) -> String {
         let (file, span) = self.find(span);

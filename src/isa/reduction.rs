@@ -14,6 +14,7 @@ const MOST_LANES: u64 = 64;
 #[derive(Debug)]
 pub struct Reduction {
     pub name: String,
+    entry: Entry,
     pub ty: Ty,
     /// `?old ?x`: what the atomic stores.
     pub update: Expr,
@@ -75,6 +76,7 @@ impl Reduction {
         let lane = ["?first", "?old", "?x"];
         Ok(Self {
             name: name.atom()?.to_string(),
+            entry: entry.clone(),
             ty,
             update: compile(update, &["?old", "?x"])?,
             enter: optional("enter", &["?x"])?.unwrap_or(Expr::Var(0)),
@@ -147,6 +149,7 @@ impl Reduction {
                 (0..variables.len()).rfind(|&index| left.mentions(index) || right.mentions(index));
             Rule {
                 name: format!("atomic-{}-{law} [{}]", self.name, self.ty),
+                entry: self.entry.clone(),
                 phase: Phase::Saturation,
                 relation: Relation::Refinement,
                 depth: left.depth(),

@@ -129,6 +129,7 @@ impl translate::Translator<'_> {
             cleanup::clean_up(&mut self.builder.program);
         }
         tidy::tidy(&mut self.builder.program, context.isa);
+        self.builder.program.locals = self.locals;
         self.builder.program
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::error::Span;
 use crate::facts::Facts;
-use crate::ir::{Flags, GlobalId};
+use crate::ir::{Flags, GlobalId, LocalId};
 use crate::isa::abi::Location;
 use crate::isa::{Bank, Isa};
 use crate::machine::{self, Frame};
@@ -230,6 +230,8 @@ pub struct Program {
     pub frame: Frame,
     /// The parameters and the results of effects that live outside their home bank.
     pub banks: SecondaryMap<ValueId, Option<Bank>>,
+    /// The scalars of each value of the source, which explanations take their names from.
+    pub locals: SecondaryMap<LocalId, Vec<ValueId>>,
 }
 
 impl Program {

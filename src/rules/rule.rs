@@ -46,7 +46,9 @@ impl Guard {
 
 #[derive(Clone, Debug)]
 pub struct Rule {
+    /// The written name, and then in brackets what tells it from its twins.
     pub name: String,
+    pub entry: Entry,
     pub phase: Phase,
     pub relation: Relation,
     pub left: Expr,
@@ -98,6 +100,7 @@ impl Rule {
         });
         Ok(Self {
             name: format!("{} [{}]", name.atom()?, entry.instance()),
+            entry: entry.clone(),
             phase,
             relation,
             depth: left.depth(),
@@ -108,6 +111,10 @@ impl Rule {
             variables: compiler.variables,
             ty,
         })
+    }
+
+    pub fn written_name(&self) -> &str {
+        self.name.split(' ').next().unwrap_or_default()
     }
 
     pub fn lowers(&self) -> bool {

@@ -78,6 +78,10 @@ pub struct Family {
 }
 
 impl Family {
+    pub fn cpus(&self) -> impl Iterator<Item = &str> {
+        self.library().cpus.iter().map(|(name, _)| &**name)
+    }
+
     pub fn library(&self) -> &Arc<Library> {
         self.library.get_or_init(|| {
             let _span = tracing::info_span!("load_rules").entered();
@@ -153,6 +157,25 @@ pub trait Backend: Sync {
     /// Sets the features that follow from a function's convention and attributes.
     /// The subnormal modes are already set.
     fn set_modes(&self, _function: &ir::Function, _features: &mut Features) {}
+
+    /// The function attributes, each `true` or `false`, that [`Backend::set_modes`] reads float modes from.
+    fn mode_attributes(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The command that makes an object of the assembly, up to the names of its files.
+    fn assembler(&self, target: &Target) -> Vec<String> {
+        let Target { triple, cpu, .. } = target;
+        let features = target.switched_features().join(",");
+        let words = [
+            "llvm-mc".to_owned(),
+            format!("-triple={triple}"),
+            format!("-mcpu={cpu}"),
+        ];
+        let features = (!features.is_empty()).then(|| format!("-mattr={features}"));
+        let words = words.into_iter().chain(features);
+        words.chain(["-filetype=obj".to_owned()]).collect()
+    }
 
     /// The data layout, where the module may choose another than the family's.
     fn data_layout(&self, _module: &ir::Module) -> Option<&'static str> {

@@ -5,6 +5,7 @@ use crate::error::{Fault, Result, Span};
 use crate::ir::{DataLayout, Function, Global, Module};
 use crate::isa::Features;
 use crate::options::{FloatAtomics, Options};
+use crate::suggest;
 
 /// What the options say about the target.
 #[derive(Clone, Debug, Default)]
@@ -62,12 +63,22 @@ impl From<&Options> for Request {
 
 impl Request {
     /// The family that the options name, and the cpu if they name one.
-    fn named(&self) -> Result<(Option<&'static Family>, Option<&str>)> {
+    pub fn named(&self) -> Result<(Option<&'static Family>, Option<&str>)> {
         let unknown = |what: &str, name: &str| {
             let help = format!(
                 "eopt compiles for {}, and takes a cpu of one as `--target`",
                 family_names()
             );
+            let families = FAMILIES.into_iter();
+            let known: Vec<&str> = match what {
+                "triple" => families.map(|family| family.default_triple).collect(),
+                "cpu" => families.flat_map(Family::cpus).collect(),
+                _ => {
+                    let names = |it: &'static Family| it.cpus().chain([it.name, it.architecture]);
+                    families.flat_map(names).collect()
+                }
+            };
+            let help = suggest::help(name, known, help);
             Fault::usage(format!("unknown {what} `{name}`")).with_help(help)
         };
         let (mut families, mut cpus): (Vec<&'static Family>, Vec<&str>) = (Vec::new(), Vec::new());
@@ -139,20 +150,21 @@ impl Target {
         };
         let library = family.library();
         let of_cpu = library.cpu(cpu).ok_or_else(|| {
-            let known: Vec<&str> = library.cpus.iter().map(|(name, _)| &**name).collect();
+            let known: Vec<&str> = family.cpus().collect();
             let help = format!("name one of these with --target: {}", known.join(", "));
+            let help = suggest::help(cpu, known, help);
             Fault::usage(format!("eopt does not know the cpu `{cpu}`")).with_help(help)
         })?;
 
-        let is_known = |word: &str| {
-            let name = word.trim_start_matches(['+', '-']);
-            let numbered = name.trim_end_matches(char::is_numeric).to_owned() + "*";
-            let mut options = library.options.iter();
-            options.any(|option| &**option == name || **option == *numbered)
-        };
+        let is_known = |word: &str| library.has_option(word.trim_start_matches(['+', '-']));
         let requested = || request.features.iter().map(String::as_str);
         if let Some(word) = requested().find(|word| !word.is_empty() && !is_known(word)) {
             let help = format!("{} has these: {}", family.name, library.options.join(", "));
+            let name = word.trim_start_matches(['+', '-']);
+            let number = &name[name.trim_end_matches(char::is_numeric).len()..];
+            let known = Vec::from_iter(library.options.iter().map(|it| it.replace('*', number)));
+            let known = known.iter().map(String::as_str).filter(|it| *it != name);
+            let help = suggest::help(name, known, help);
             return Err(Fault::usage(format!("unknown feature `{word}`")).with_help(help));
         }
         let with_list = |list: &str| {
@@ -197,6 +209,21 @@ impl Target {
             atomics: None,
             survey: Box::new(()),
         })
+    }
+
+    /// As `-mattr` would write them, the features that are not as the cpu has them.
+    pub fn switched_features(&self) -> Vec<String> {
+        let library = self.family.library();
+        let of_cpu = library.cpu(&self.cpu).expect("a target's cpu is known");
+        let mut words = Vec::new();
+        for (sign, with, without) in [('+', &self.features, of_cpu), ('-', of_cpu, &self.features)]
+        {
+            let names = with
+                .names()
+                .filter(|name| library.has_option(name) && !without.has(name));
+            words.extend(names.map(|name| format!("{sign}{name}")));
+        }
+        words
     }
 
     /// The cpu's features and the modes of the function whose name is at `span`.

@@ -340,7 +340,8 @@ fn attribute_text(attributes: &Attributes, ty: &Type) -> String {
     attributes.0.iter().map(text).collect()
 }
 
-fn float_classes(mut mask: u64) -> String {
+/// The words of a `nofpclass` with this mask.
+pub fn float_classes(mut mask: u64) -> String {
     let mut words = Vec::new();
     for (word, class) in FLOAT_CLASSES {
         if mask & class == class {

@@ -105,6 +105,10 @@ impl Backend for Emitter {
         features.set("dx10-clamp", mode("amdgpu-dx10-clamp", true));
     }
 
+    fn mode_attributes(&self) -> &'static [&'static str] {
+        &["amdgpu-dx10-clamp", "amdgpu-ieee"]
+    }
+
     fn survey(&self, target: &Target, module: &ir::Module) -> Result<super::Survey> {
         Ok(Box::new(survey::Survey::new(target, module)?))
     }

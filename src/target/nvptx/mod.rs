@@ -67,6 +67,14 @@ impl Backend for Emitter {
         version::hide_newer_instructions(features);
     }
 
+    fn assembler(&self, target: &Target) -> Vec<String> {
+        vec![
+            "ptxas".to_owned(),
+            "-c".to_owned(),
+            format!("-arch={}", target.cpu),
+        ]
+    }
+
     fn data_layout(&self, module: &ir::Module) -> Option<&'static str> {
         let (layout, _) = module.data_layout.as_ref()?;
         // AMDGPU's layouts have 32-bit shared pointers too, and name a stack space.

@@ -100,7 +100,7 @@ pub fn check(
     timeout: Duration,
 ) -> std::result::Result<Vec<(String, Checked)>, Error> {
     let locate = |fault: Fault| fault.locate(file, source);
-    let module = pipeline::read(source).map_err(locate)?;
+    let module = pipeline::read_with(source, options).map_err(locate)?;
     let compilation = Compilation::new(&module, options).map_err(locate)?;
     let jobs = compilation.jobs();
     if jobs.is_empty() {

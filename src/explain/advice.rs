@@ -1,0 +1,245 @@
+//! Why a fold did not fire. A change that makes the function cheaper comes in, and the rules and
+//! instructions that it let in are searched for the flag, the guard or the condition that had stopped them.
+
+use std::cell::Cell;
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::account::{Account, Setting, Step};
+use super::code::Line;
+use super::guards::{self, Miss};
+use super::names::{Name, Names};
+use super::settings::{self, OtherTarget};
+use super::words::{distinct, join, join_some};
+use super::{promises, saturate};
+use crate::error::Result;
+use crate::isa::{Isa, named_features};
+use crate::rules::{Entry, Rule};
+
+/// A smaller saving only breaks a tie.
+pub const LEAST_SAVING: f64 = 0.3;
+
+/// Each kind of change is tried on about this many instructions in all.
+const ALLOWANCE: usize = 100_000;
+const FEWEST_TRIALS: usize = 3;
+const MOST_TRIALS: usize = 600;
+
+pub struct Advice {
+    /// What the code lacks or keeps, as `no v_med3_f32 for %r`.
+    pub fold: String,
+    pub value: Option<Name>,
+    pub reasons: Vec<String>,
+    /// What would allow it. With none, nothing that eopt tried does.
+    pub remedy: Option<String>,
+    pub saving: f64,
+    /// The rules and instructions that were stopped, each with its place.
+    pub stopped: Vec<String>,
+}
+
+pub struct Findings {
+    pub advice: Vec<Advice>,
+    /// The function is too large for all the trials.
+    pub is_partial: bool,
+}
+
+pub struct Adviser<'a> {
+    pub base: Setting<'a>,
+    pub account: &'a Account,
+    misses: Vec<Miss>,
+    trials_left: Cell<usize>,
+    is_partial: Cell<bool>,
+}
+
+pub fn advise<'a>(
+    base: Setting<'a>,
+    account: &'a Account,
+    others: &[OtherTarget],
+) -> Result<Findings> {
+    let misses = saturate(base, false, |job, task, imported| {
+        let names = Names::new(job, &imported);
+        Ok(task.budget.map_or(Vec::new(), |_| guards::misses(&names)))
+    })?;
+    let adviser = Adviser {
+        base,
+        account,
+        misses,
+        trials_left: Cell::new(0),
+        is_partial: Cell::new(false),
+    };
+    let mut advice = promises::flags(adviser.renewed());
+    advice.extend(promises::parameters(adviser.renewed()));
+    advice.extend(settings::modes(adviser.renewed()));
+    advice.extend(adviser.renewed().unknown_facts(&advice));
+    advice.extend(settings::targets(adviser.renewed(), others));
+    Ok(Findings {
+        advice,
+        is_partial: adviser.is_partial.get(),
+    })
+}
+
+impl Adviser<'_> {
+    fn renewed(&self) -> &Self {
+        let size = self.base.job.function.locals.len() + self.account.lines.len();
+        let trials = (ALLOWANCE / size.max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
+        self.trials_left.set(trials);
+        self
+    }
+
+    /// None if it saves nothing, does not compile, or no trial is left.
+    pub fn saving(&self, changed: Setting) -> Option<f64> {
+        let Some(left) = self.trials_left.get().checked_sub(1) else {
+            self.is_partial.set(true);
+            return None;
+        };
+        self.trials_left.set(left);
+        Some(self.account.cost - changed.cost().ok()?).filter(|&saving| saving >= LEAST_SAVING)
+    }
+
+    /// What the change lets in, and what the rule data says had stopped it.
+    pub fn compare(&self, changed: Setting) -> Option<Advice> {
+        let after = changed.account().ok()?;
+        let (fold, value) = difference(&self.account.lines, &after.lines);
+        let mut advice = Advice {
+            fold,
+            value,
+            reasons: Vec::new(),
+            remedy: None,
+            saving: self.account.cost - after.cost,
+            stopped: Vec::new(),
+        };
+        let (before, isa) = (self.base.job.isa, changed.job.isa);
+        let key = |step: &Step| (step.rule.entry.source.span.start, step.pattern.clone());
+        let old: FxHashSet<_> = self.account.steps.iter().map(key).collect();
+        for step in after.steps.iter().filter(|step| !old.contains(&key(step))) {
+            let mut reasons = unmet_conditions(&step.rule.entry, before, isa);
+            let is_same = |miss: &&Miss| {
+                miss.pattern == step.pattern && before.rule(miss.rule).name == step.rule.name
+            };
+            let miss = self.misses.iter().find(is_same);
+            reasons.extend(miss.into_iter().flat_map(|miss| miss.doubts.words.clone()));
+            if !reasons.is_empty() || !step.rule.flags.is_empty() {
+                advice.stopped.push(cite_rule(&step.rule, isa));
+                advice.reasons.extend(reasons);
+            }
+        }
+        for name in distinct(after.lines.iter().map(|line| &line.instruction.name)) {
+            let id = isa.library.instruction_id(name)?;
+            for entry in isa.library.instruction_entries(id) {
+                let reasons = unmet_conditions(entry, before, isa);
+                if !reasons.is_empty() {
+                    advice.stopped.push(cite(name, entry, isa));
+                    advice.reasons.extend(reasons);
+                }
+            }
+        }
+        Some(advice)
+    }
+
+    /// The rules that would save something if their guards held, where no remedy was found.
+    ///
+    /// Any operation is needless for some numbers, as a maximum is where one operand is the greater.
+    /// So a doubt about ordinary numbers counts only if the rule fits a nest of operations.
+    fn unknown_facts(&self, remedied: &[Advice]) -> Vec<Advice> {
+        let isa = self.base.job.isa;
+        let is_telling = |miss: &&Miss| {
+            let rule = isa.rule(miss.rule);
+            !miss.doubts.is_about_numbers || rule.depth > 1 && is_fusion(rule)
+        };
+        let mut misses: Vec<&Miss> = self.misses.iter().filter(is_telling).collect();
+        misses.sort_by_key(|miss| (miss.doubts.words.len(), Reverse(isa.rule(miss.rule).depth)));
+        let mut found: Vec<Advice> = Vec::new();
+        let mut settled = FxHashSet::default();
+        for miss in misses {
+            let changed = Setting {
+                supposed: Some(miss),
+                ..self.base
+            };
+            if settled.contains(&miss.class) || self.saving(changed).is_none() {
+                continue;
+            }
+            let Some(mut advice) = self.compare(changed) else {
+                continue;
+            };
+            settled.insert(miss.class);
+            advice.reasons = miss.doubts.words.clone();
+            advice.stopped = vec![cite_rule(isa.rule(miss.rule), isa)];
+            let covers = |known: &Advice| {
+                let is_as_good = known.saving + LEAST_SAVING > advice.saving;
+                known.fold == advice.fold || is_as_good && known.value == advice.value
+            };
+            if !remedied.iter().chain(&found).any(covers) {
+                found.push(advice);
+            }
+        }
+        found
+    }
+}
+
+/// Whether the result still reads every operand, so that the rule drops nothing that the source asks for.
+fn is_fusion(rule: &Rule) -> bool {
+    (0..rule.variables.len()).all(|variable| rule.right.mentions(variable))
+}
+
+fn cite(name: &str, entry: &Entry, isa: &Isa) -> String {
+    format!("{name} ({})", isa.library.files.place(entry.source.span))
+}
+
+fn cite_rule(rule: &Rule, isa: &Isa) -> String {
+    cite(rule.written_name(), &rule.entry, isa)
+}
+
+/// The features that an entry's conditions read, and that differ in a way that keeps it out.
+fn unmet_conditions(entry: &Entry, before: &Isa, after: &Isa) -> Vec<String> {
+    if before.allows(entry) {
+        return Vec::new();
+    }
+    let conditions = entry.conditions().unwrap_or_default();
+    let features = conditions.iter().flat_map(named_features);
+    let reason = |feature: &str| match (before.has(feature), after.has(feature)) {
+        (false, true) => Some(format!("it needs the feature {feature}")),
+        (true, false) => Some(format!("the feature {feature} rules it out")),
+        _ => None,
+    };
+    features.filter_map(reason).collect()
+}
+
+/// The instructions that `new` has more of, the last first, and the value that the first of them serves.
+fn surplus<'l>(old: &[Line], new: &'l [Line]) -> (Vec<&'l str>, Option<&'l Name>) {
+    let mut counts: FxHashMap<&str, isize> = FxHashMap::default();
+    for (lines, change) in [(old, -1), (new, 1)] {
+        for line in lines {
+            *counts.entry(&line.instruction.name).or_default() += change;
+        }
+    }
+    let key = |line: &Line| {
+        let served = line.serves.as_ref().map(|name| name.text.clone());
+        (line.instruction.name.clone(), served)
+    };
+    let unchanged: FxHashSet<_> = old.iter().map(key).collect();
+    let is_more = |line: &&Line| line.cost > 0.0 && counts[&*line.instruction.name] > 0;
+    let mut more: Vec<&Line> = new.iter().rev().filter(is_more).collect();
+    more.sort_by_key(|line| unchanged.contains(&key(line)));
+    let names = more.iter().map(|line| &*line.instruction.name);
+    (
+        distinct(names),
+        more.first().and_then(|it| it.serves.as_ref()),
+    )
+}
+
+fn difference(before: &[Line], after: &[Line]) -> (String, Option<Name>) {
+    let fold = match (surplus(before, after), surplus(after, before)) {
+        ((gained, value), _) if !gained.is_empty() => (
+            format!("no {}", join(&gained[..gained.len().min(2)], "or")),
+            value,
+        ),
+        (_, (lost, value)) if !lost.is_empty() => {
+            (format!("an extra {}", join_some(&lost, 3)), value)
+        }
+        _ => ("dearer operands".to_owned(), None),
+    };
+    match fold {
+        (fold, Some(value)) => (format!("{fold} for {}", value.text), Some(value.clone())),
+        (fold, None) => (fold, None),
+    }
+}

@@ -1,0 +1,173 @@
+//! Finds the modes, levels, features and cpus that would make a function cheaper.
+
+use std::collections::BTreeSet;
+
+use super::account::Setting;
+use super::advice::{Advice, Adviser};
+use super::words::{distinct, join};
+use crate::ir::{self, Attribute};
+use crate::isa::{Features, Isa, named_features};
+use crate::options::{Level, Options};
+use crate::pipeline::{Compilation, Search};
+use crate::target::Job;
+
+/// Of what other cpus and features would allow, only the best is told.
+const MOST_OF_OTHER_TARGETS: usize = 2;
+
+const KEEPING_SUBNORMALS: [(&str, &str); 2] = [
+    ("denormal-fp-math-f32", "ieee,ieee"),
+    ("denormal-fp-math", "ieee,ieee"),
+];
+
+pub struct OtherTarget<'a> {
+    /// The options that ask for it, any one of which will do.
+    options: Vec<String>,
+    compilation: Compilation<'a>,
+}
+
+/// The module for each other cpu that the rules tell apart, and with each feature switched.
+pub fn other_targets<'a>(
+    module: &'a ir::Module,
+    job: Job,
+    options: &Options,
+) -> Vec<OtherTarget<'a>> {
+    let library = &job.isa.library;
+    let instructions = library.instructions();
+    let entries = instructions.flat_map(|id| library.instruction_entries(id));
+    let entries = entries.chain(library.rules().map(|slot| &slot.entry));
+    let conditions = Vec::from_iter(entries.flat_map(|entry| entry.conditions()).flatten());
+    let read: BTreeSet<&str> = conditions.iter().flat_map(named_features).collect();
+    let outline = |features: &Features| Vec::from_iter(read.iter().map(|it| features.has(it)));
+
+    let options = Options {
+        target: None,
+        triple: Some(job.target.triple.clone()),
+        cpu: Some(job.target.cpu.clone()),
+        ..options.clone()
+    };
+    let mut changes: Vec<(Vec<String>, Options)> = Vec::new();
+    for feature in library.options.iter().filter(|it| read.contains(&***it)) {
+        let word = format!("{}{feature}", if job.isa.has(feature) { '-' } else { '+' });
+        let mut options = options.clone();
+        options.features.push(word.clone());
+        changes.push((vec![format!("-mattr={word}")], options));
+    }
+    let own = library.cpu(&job.target.cpu).map(outline);
+    let outlines = distinct(library.cpus.iter().map(|(_, cpu)| outline(cpu)));
+    for wanted in outlines.into_iter().filter(|it| Some(it) != own.as_ref()) {
+        let alike = library
+            .cpus
+            .iter()
+            .filter(|(_, cpu)| outline(cpu) == wanted);
+        let names: Vec<String> = alike.map(|(name, _)| name.to_string()).collect();
+        let mut options = options.clone();
+        options.cpu = Some(names[0].clone());
+        changes.push((vec![format!("-mcpu={}", names[0])], options));
+    }
+    let compile = |(words, options): (Vec<String>, Options)| {
+        Some(OtherTarget {
+            options: words,
+            compilation: Compilation::new(module, &options).ok()?,
+        })
+    };
+    changes.into_iter().filter_map(compile).collect()
+}
+
+/// Only what a condition of the rule data keeps from this target is told.
+pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
+    let mut found: Vec<(Advice, Vec<String>)> = Vec::new();
+    for other in others {
+        let jobs = other.compilation.jobs();
+        let Some(&job) = jobs.iter().find(|job| job.id == adviser.base.job.id) else {
+            continue;
+        };
+        let changed = Setting {
+            job,
+            ..adviser.base
+        };
+        let advice = (adviser.saving(changed)).and_then(|_| adviser.compare(changed));
+        let Some(advice) = advice.filter(|advice| !advice.reasons.is_empty()) else {
+            continue;
+        };
+        match found
+            .iter_mut()
+            .find(|(known, _)| known.fold == advice.fold)
+        {
+            Some((known, options)) => {
+                known.saving = known.saving.min(advice.saving);
+                options.extend(other.options.clone());
+            }
+            None => found.push((advice, other.options.clone())),
+        }
+    }
+    found.sort_by(|a, b| b.0.saving.total_cmp(&a.0.saving));
+    let with_remedy = |(advice, options): (Advice, Vec<String>)| Advice {
+        remedy: Some(join(&options[..options.len().min(3)], "or")),
+        ..advice
+    };
+    let best = found.into_iter().take(MOST_OF_OTHER_TARGETS);
+    best.map(with_remedy).collect()
+}
+
+pub fn modes(adviser: &Adviser) -> Vec<Advice> {
+    let Setting { job, search, .. } = adviser.base;
+    let mut found = Vec::new();
+    let mut try_change = |changed: Setting, reason: &str, remedy: String| {
+        let advice = (adviser.saving(changed)).and_then(|_| adviser.compare(changed));
+        found.extend(advice.map(|mut advice| {
+            if advice.reasons.is_empty() {
+                advice.reasons.push(reason.to_owned());
+            }
+            advice.remedy = Some(remedy);
+            advice
+        }));
+    };
+
+    let (level, reason, remedy) = match search.budget {
+        Some(_) => (Level::O3, "the search ran out of its budget", "-O3"),
+        None => (Level::O2, "-O0 uses no identities", "-O2"),
+    };
+    let changed = Setting {
+        search: Search::at(level),
+        ..adviser.base
+    };
+    try_change(changed, reason, remedy.to_owned());
+
+    let own_modes = job.target.family.backend.mode_attributes().iter();
+    let own_modes = own_modes.flat_map(|&key| [(key, "true"), (key, "false")]);
+    let pairs = KEEPING_SUBNORMALS.into_iter().chain(own_modes);
+    let mut tried = vec![job.isa.features.clone()];
+    for pair in pairs.map(Some).chain([None]) {
+        let mut function = job.function.clone();
+        let attributes = &mut function.attributes.0;
+        let (reason, remedy) = match pair {
+            Some((key, value)) => {
+                attributes.insert(0, Attribute::Pair(key.to_owned(), value.to_owned()));
+                let remedy = format!("`\"{key}\"=\"{value}\"` on the function");
+                ("the function's float mode rules it out", remedy)
+            }
+            None if job.function.attributes.has("strictfp") => {
+                attributes.retain(|it| *it != Attribute::Word("strictfp".to_owned()));
+                let remedy = "dropping `strictfp`".to_owned();
+                ("`strictfp` code is left as written", remedy)
+            }
+            None => continue,
+        };
+        let features = job.target.features_for(&function, job.global.span).ok();
+        let Some(features) = features.filter(|it| pair.is_none() || !tried.contains(it)) else {
+            continue;
+        };
+        tried.push(features.clone());
+        let job = Job {
+            function: &function,
+            isa: &Isa::new(job.isa.library.clone(), features),
+            ..job
+        };
+        let changed = Setting {
+            job,
+            ..adviser.base
+        };
+        try_change(changed, reason, remedy);
+    }
+    found
+}
