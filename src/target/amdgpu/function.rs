@@ -80,8 +80,8 @@ fn name_symbols(job: Job, lines: &mut [Line]) {
             && let Ok(index) = index.parse()
         {
             // The quotes keep a name such as `exec` from reading as a register.
-            let name = symbol::name(&job.module.globals[GlobalId::new(index)]);
-            *operand = format!("\"{}\"@{relocation}+{distance}", name.trim_matches('"'));
+            let name = symbol::quoted(&job.module.globals[GlobalId::new(index)]);
+            *operand = format!("{name}@{relocation}+{distance}");
             distance += 4;
         }
     }

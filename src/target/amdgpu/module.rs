@@ -111,7 +111,7 @@ pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<S
             System::Hsa => format!("{text}{}", descriptor::directives(&entry)),
             System::Pal => text.clone(),
             System::Mesa if role == Role::Kernel => {
-                settings::section(&entry) + &descriptor::with_header(&entry)
+                settings::section(&entry) + &descriptor::with_header(&entry)?
             }
             System::Mesa | System::Bare => settings::section(&entry) + text,
         };

@@ -61,6 +61,12 @@ impl Printer<'_> {
             "llvm.global_ctors" => return self.function_list(global, "init_array"),
             "llvm.global_dtors" => return self.function_list(global, "fini_array"),
             name if name.starts_with("llvm.") => return Ok(String::new()),
+            name if self.named_sections.contains_key(name) => {
+                return Err(Fault::unsupported(
+                    global.span,
+                    "a name that a section has too",
+                ));
+            }
             _ => symbol::check(global)?,
         }
         match &global.kind {

@@ -8,6 +8,17 @@ use crate::ir::{Global, Linkage, Visibility};
 /// How the labels of blocks start. No global's name is allowed to.
 pub const LABEL_PREFIX: &str = ".LBB";
 
+/// To the assembler a section's name is a symbol too.
+const SECTIONS: [&str; 7] = [
+    ".text",
+    ".data",
+    ".bss",
+    ".rodata",
+    ".data.rel.ro",
+    ".tdata",
+    ".tbss",
+];
+
 /// The name as the assembler reads it. [`check`] refuses those that quotes do not protect.
 pub fn name(global: &Global) -> String {
     let name = bare_name(global);
@@ -19,15 +30,38 @@ pub fn name(global: &Global) -> String {
     if is_plain && !could_be_a_register(&name) {
         name
     } else {
-        format!("\"{name}\"")
+        quoted(global)
     }
 }
 
-fn bare_name(global: &Global) -> String {
-    match global.name.strip_prefix('\u{1}') {
+pub fn quoted(global: &Global) -> String {
+    let escaped = bare_name(global).replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{escaped}\"")
+}
+
+/// The length of the name that [`quoted`] wrote at the start of `text`.
+pub fn quoted_length(text: &str) -> usize {
+    let mut is_escaped = false;
+    let closes = |c: char| {
+        let closes = c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        closes
+    };
+    text[1..]
+        .find(closes)
+        .map_or(text.len(), |length| length + 2)
+}
+
+/// The name in the object. The assembler has no escape for a control character, so a name with one is changed.
+pub fn bare_name(global: &Global) -> String {
+    let name = match global.name.strip_prefix('\u{1}') {
         Some(verbatim) => verbatim.to_owned(),
         None if global.linkage == Linkage::Private => format!(".L.{}", global.name),
         None => global.name.clone(),
+    };
+    match name.contains(char::is_control) {
+        true => format!("{}.{}", name.escape_debug(), global.span.start),
+        false => name,
     }
 }
 
@@ -36,6 +70,7 @@ fn could_be_a_register(name: &str) -> bool {
     name.len() <= 3
 }
 
+/// The assembler reads no escape in the name of a section or a group.
 fn check_text(global: &Global, text: &str) -> Result<()> {
     if text.is_empty() || text.contains(|c: char| c.is_control() || "\"\\".contains(c)) {
         let construct = format!("the name {text:?}, which the assembler cannot read");
@@ -47,8 +82,24 @@ fn check_text(global: &Global, text: &str) -> Result<()> {
 /// Refuses a global that cannot be named.
 pub fn check(global: &Global) -> Result<()> {
     let name = bare_name(global);
-    check_text(global, &name)?;
-    if name.starts_with(LABEL_PREFIX) || name == "." {
+    let is_local = matches!(global.linkage, Linkage::Private | Linkage::Internal);
+    let written = global.name.strip_prefix('\u{1}').unwrap_or(&global.name);
+    // The parser leaves the escapes in a name that is not UTF-8.
+    let is_high_byte = |after: &str| {
+        after
+            .get(..2)
+            .is_some_and(|digits| matches!(u8::from_str_radix(digits, 16), Ok(128..)))
+    };
+    let is_changed =
+        written.contains(char::is_control) || written.split('\\').skip(1).any(is_high_byte);
+    if name.is_empty() || (is_changed && !is_local) {
+        let construct = format!("the external name {written:?}, which the assembler cannot read");
+        return Err(
+            Fault::unsupported(global.span, construct).with_help("rename it, or make it internal")
+        );
+    }
+    let is_temporary = name.starts_with(if is_local { LABEL_PREFIX } else { ".L" });
+    if is_temporary || name == "." || SECTIONS.contains(&name.as_str()) {
         let construct = "a name that the assembly keeps for itself";
         return Err(Fault::unsupported(global.span, construct));
     }

@@ -1,6 +1,7 @@
 //! A kernel's descriptor: the directives from which the assembler makes HSA's, and Mesa's header.
 
 use super::{Entry, settings};
+use crate::error::{Fault, Result};
 use crate::meaning::mask;
 use crate::target::amdgpu::cpu::Generation::{Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250};
 use crate::target::amdgpu::segment::code_object_version;
@@ -127,7 +128,7 @@ pub fn directives(entry: &Entry) -> String {
 }
 
 /// The kernel's text, with an `amd_kernel_code_t` between its label and its code.
-pub fn with_header(entry: &Entry) -> String {
+pub fn with_header(entry: &Entry) -> Result<String> {
     let (launch, usage, segment) = (entry.launch(), entry.usage, entry.segment());
     let given = |unit: Option<u16>| u64::from(unit.is_some());
     let resources = settings::resources(entry);
@@ -179,7 +180,18 @@ pub fn with_header(entry: &Entry) -> String {
     let (head, _) = head
         .rsplit_once('\n')
         .expect("directives come before the label");
-    format!(
-        "{head}\n\t.amdgpu_hsa_kernel {name}\n{name}:\n\t.amd_kernel_code_t\n{lines}\t.end_amd_kernel_code_t\n{code}"
-    )
+    // This directive takes no quotes.
+    let bare = symbol::bare_name(entry.global);
+    let is_identifier = bare.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && bare
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
+    if !is_identifier {
+        let construct = format!("the name {bare:?} for a kernel of Mesa");
+        return Err(Fault::unsupported(entry.global.span, construct)
+            .with_help("rename it with letters, digits, `_`, `.` and `$`"));
+    }
+    Ok(format!(
+        "{head}\n\t.amdgpu_hsa_kernel {bare}\n{name}:\n\t.amd_kernel_code_t\n{lines}\t.end_amd_kernel_code_t\n{code}"
+    ))
 }

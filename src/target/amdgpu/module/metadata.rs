@@ -227,9 +227,9 @@ fn add_source_facts(entry: &Entry, fields: &mut Fields) {
 fn kernel(entry: &Entry) -> Fields {
     let (segment, usage, generation) = (entry.segment(), entry.usage, entry.cpu.generation);
     let mut fields = Fields::default();
-    let name = symbol::name(entry.global);
+    let name = symbol::bare_name(entry.global);
     fields.add("name", quoted(&entry.global.name));
-    fields.add("symbol", quoted(&format!("{}.kd", name.trim_matches('"'))));
+    fields.add("symbol", quoted(&format!("{name}.kd")));
     add_source_facts(entry, &mut fields);
     fields.add("kernarg_segment_size", segment.size);
     fields.add("kernarg_segment_align", segment.align);
