@@ -24,7 +24,14 @@ impl Translator<'_> {
             (_, [first, ..]) if first.ty == *ty && gives_first_operand(name) => self.operand(first),
             ("ptrmask", [pointer, kept]) if pointer.ty == *ty => self.masked_pointer(pointer, kept),
             _ if let Some(bits) = answer(name, operation) => self.answer(ty, bits),
-            _ if self.has_entries(name, operation) => self.target_intrinsic(name, operation),
+            _ if self.has_entries(name, operation) => match self.takes_registers(operation) {
+                true => self.simd_intrinsic(operation),
+                false => self.target_intrinsic(name, operation),
+            },
+            // LLVM allows null for an address that cannot be found.
+            ("returnaddress" | "frameaddress", _) => self.answer(ty, 0),
+            // Without an entry, no instruction that eopt writes can leave rounding to nearest.
+            ("get.rounding", []) => self.answer(ty, 1),
             ("prefetch" | "va_end", _) if *ty == Type::Void => Ok(Vec::new()),
             ("va_start", [list]) if *ty == Type::Void => self.start_list(list).map(nothing),
             ("va_copy", [to, from]) if *ty == Type::Void => self.copy_list(to, from).map(nothing),

@@ -6,6 +6,7 @@
 
 mod averages;
 mod floats;
+mod intrinsics;
 mod lanes;
 mod masks;
 mod memory;

@@ -10,7 +10,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::registers::{COUNTERS, Register, Units, bits_of};
+use super::registers::{COUNTERS, Register, SCRATCH, Units, bits_of};
 use super::step::{Effect, Step};
 use super::unit::{self, Unit, Vector};
 use super::word::{Condition, Piece, Source, Word};
@@ -141,7 +141,11 @@ impl Packet {
             stale &= !register.bits();
             let is_stored =
                 index == word.pieces.len() - 1 && word.unit.stores() && !word.is_masked();
-            if let Some(source) = self.copied_from(register) {
+            // Some vector instructions reach no register above this one.
+            let is_in_reach = |source: &Register| {
+                register != SCRATCH || !word.unit.is_vector() || source.first <= SCRATCH.first
+            };
+            if let Some(source) = self.copied_from(register).filter(is_in_reach) {
                 changes.push((index, Piece::Read(source)));
             } else if is_stored && self.offers_new(register, word.unit) {
                 changes.push((index, Piece::ReadNew(register)));

@@ -11,6 +11,17 @@ pub use memory::{Address, Slot};
 
 use super::registers::{self, Register, Units};
 use super::unit::Unit;
+use crate::target::elf::symbol;
+
+/// These read their destination, though their syntax does not show it.
+const UPDATING: [&str; 6] = [
+    "= insert",
+    "= vinsert",
+    "= tableidx",
+    "= vrmax",
+    "= vrmin",
+    "= vasrinto",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
@@ -75,8 +86,7 @@ impl Word {
         let (mask, body) = body.split_at(mask_end.unwrap_or(0));
         let (left, right) = split_assignment(body);
         let accumulates = left.ends_with(['+', '-', '&', '|', '^'])
-            || right.starts_with("= insert")
-            || right.starts_with("= vinsert")
+            || UPDATING.iter().any(|start| right.starts_with(start))
             || !mask.is_empty();
         let destination = match unit {
             _ if unit.stores() => Piece::Read,
@@ -256,7 +266,7 @@ fn token_length(text: &str) -> usize {
     };
     let marks = end_of(0, |c| c == '#');
     match text[marks..].chars().next() {
-        Some('"') => end_of(marks + 1, |c| c != '"') + 1,
+        Some('"') => marks + symbol::quoted_length(&text[marks..]),
         _ if marks > 0 => end_of(marks, |c| c.is_ascii_alphanumeric() || "_.$".contains(c)),
         Some(first) if first.is_ascii_alphanumeric() => {
             end_of(0, |c| c.is_ascii_alphanumeric() || "_:".contains(c))

@@ -90,10 +90,12 @@ impl Cutter<'_> {
         let (lanes, bits) = (ty.lanes(), self.job.target.layout.scalar_bits(ty));
         let is_long =
             lanes > 1 && (lanes * bits > WIDEST_BESIDE_SHORT_HVX || bits == 1 && lanes > 8);
-        if is_long && self.has_short_hvx() {
-            let construct = format!("passing {ty} with HVX at 64 bytes");
-            let help = "add the feature hvx-length128b, or drop the hvx features";
-            return Err(Fault::unsupported(self.span, construct).with_help(help));
+        if is_long && let Some(how) = self.absent_hvx() {
+            let help =
+                "pass -mattr=+hvxv68,+hvx-length128b or a later version, or drop the hvx features";
+            return Err(
+                Fault::unsupported(self.span, format!("passing {ty} {how}")).with_help(help)
+            );
         }
         Ok(self.vector_cut(ty, bits).unwrap_or_else(|| {
             let (lanes_in_a_part, stride) = scalar_cut(ty, bits);
@@ -105,11 +107,20 @@ impl Cutter<'_> {
         }))
     }
 
-    fn has_short_hvx(&self) -> bool {
+    /// How the function expects HVX, if this compilation does not have it that way.
+    fn absent_hvx(&self) -> Option<&'static str> {
         let own = self.job.function.attributes.text("target-features");
-        let is_named = own.is_some_and(|list| list.split(',').any(|word| word.starts_with("+hvx")))
-            || (self.job.isa.features.names()).any(|name| name.starts_with("hvx"));
-        is_named && !has_vectors(self.job.isa)
+        let asks = |start: &str| {
+            own.is_some_and(|list| list.split(',').any(|word| word.starts_with(start)))
+        };
+        let mut features = self.job.isa.features.names();
+        match features.any(|name| name.starts_with("hvx")) {
+            _ if has_vectors(self.job.isa) => None,
+            _ if asks("+hvx-length128b") => {
+                Some("in HVX's registers, which the function asks for and the options leave off")
+            }
+            is_on => (is_on || asks("+hvx")).then_some("with HVX at 64 bytes"),
+        }
     }
 
     /// Floats are HVX's lanes from v68 on.
