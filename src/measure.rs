@@ -46,7 +46,7 @@ pub struct Measured {
 pub struct Meter {
     options: Options,
     /// By family. Entries compile when they are first used, so a shared library would favour a later meter's times.
-    libraries: [OnceLock<Result<Arc<Library>, Error>>; FAMILIES.len()],
+    libraries: [OnceLock<Result<Vec<Arc<Library>>, Error>>; FAMILIES.len()],
 }
 
 impl Meter {
@@ -63,28 +63,34 @@ impl Meter {
             .map_err(|fault| fault.locate(file, source))
     }
 
-    fn library(&self, family: &Family) -> Result<Arc<Library>, Error> {
+    fn libraries(&self, family: &Family) -> Result<Vec<Arc<Library>>, Error> {
         let at = FAMILIES.iter().position(|own| own.name == family.name);
-        let library = &self.libraries[at.expect("every family is listed")];
-        library
-            .get_or_init(|| verify::own_library(family, &self.options))
+        let load = || {
+            let library = verify::own_library(family, &self.options)?;
+            verify::with_rivals(Arc::new(library), family, &self.options)
+        };
+        self.libraries[at.expect("every family is listed")]
+            .get_or_init(load)
             .clone()
     }
 
     fn functions(&self, source: &str) -> error::Result<Vec<Measured>> {
         let module = pipeline::read_with(source, &self.options)?;
         let compilation =
-            Compilation::with_library(&module, &self.options, |family| self.library(family))?;
+            Compilation::with_libraries(&module, &self.options, |family| self.libraries(family))?;
         let (jobs, search) = (compilation.jobs(), Search::of(&self.options));
         let functions: Vec<_> = jobs.par_iter().map(|&job| function(job, search)).collect();
-        let functions: Vec<Measured> = functions.into_iter().collect::<error::Result<_>>()?;
+        let mut functions: Vec<Measured> = functions.into_iter().collect::<error::Result<_>>()?;
+        for (function, &trials) in functions.iter_mut().zip(&compilation.trial_times) {
+            function.time += trials;
+        }
         let texts: Vec<String> = functions.iter().map(|own| own.assembly.clone()).collect();
         compilation.print_module(&texts)?;
         Ok(functions)
     }
 }
 
-fn function(job: Job, search: Search) -> error::Result<Measured> {
+pub(crate) fn function(job: Job, search: Search) -> error::Result<Measured> {
     let family = job.target.family;
     let started = Instant::now();
     let signature = family.backend.signature(job)?;

@@ -1,8 +1,11 @@
 //! Runs the stages in order. Functions compile in parallel, and their texts join in source order.
 
+mod contest;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rayon::prelude::*;
 use tracing::{debug_span, info_span};
@@ -111,32 +114,35 @@ pub struct Compilation<'a> {
     isas: Vec<Isa>,
     /// The functions to compile, each with the index of its instruction set.
     functions: Vec<(ir::GlobalId, usize)>,
+    /// For each function, how long it took to choose its model, if there was a choice.
+    pub trial_times: Vec<Duration>,
 }
 
 impl<'a> Compilation<'a> {
     pub fn new(module: &'a ir::Module, options: &Options) -> Result<Self> {
-        Self::with_library(module, options, |family| {
-            crate::verify::library_with(family, options)
+        Self::with_libraries(module, options, |family| {
+            let library = crate::verify::library_with(family, options)?;
+            crate::verify::with_rivals(library, family, options)
         })
     }
 
-    /// `load` gives the rules and the costs that the options ask for.
-    pub fn with_library(
-        module: &'a ir::Module,
+    /// `load` gives the rules and the costs that the options ask for, and then any that compete with those.
+    pub fn with_libraries(
+        source: &'a ir::Module,
         options: &Options,
-        load: impl FnOnce(&Family) -> std::result::Result<Arc<Library>, crate::Error>,
+        load: impl FnOnce(&Family) -> std::result::Result<Vec<Arc<Library>>, crate::Error>,
     ) -> Result<Self> {
-        let mut target = Target::new(&options.into(), module)?;
+        let mut target = Target::new(&options.into(), source)?;
         let usual = match target.family.backend.regroups_float_atomics() {
             true => FloatAtomics::Regroup,
             false => FloatAtomics::Exact,
         };
         target.atomics =
             (options.level != Level::O0).then(|| options.float_atomics.unwrap_or(usual));
-        let mut module = Cow::Borrowed(module);
+        let mut module = Cow::Borrowed(source);
         target.family.backend.adapt(&target, &mut module)?;
         target.survey = target.family.backend.survey(&target, &module)?;
-        let library = load(target.family)?;
+        let libraries = load(target.family)?;
         let mut known: BTreeMap<Features, usize> = BTreeMap::new();
         let (mut isas, mut functions) = (Vec::new(), Vec::new());
         for (id, global) in module
@@ -150,17 +156,22 @@ impl<'a> Compilation<'a> {
             let index = known
                 .entry(target.features_for(function, global.span)?)
                 .or_insert_with_key(|features| {
-                    isas.push(Isa::new(library.clone(), features.clone()));
+                    isas.push(Isa::new(libraries[0].clone(), features.clone()));
                     isas.len() - 1
                 });
             functions.push((id, *index));
         }
-        Ok(Self {
+        let mut compilation = Self {
             module,
             target,
             isas,
             functions,
-        })
+            trial_times: Vec::new(),
+        };
+        if libraries.len() > 1 {
+            compilation.choose_models(source, options, &libraries)?;
+        }
+        Ok(compilation)
     }
 
     pub fn jobs(&self) -> Vec<Job<'_>> {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use crate::error::{Fault, Result, Span};
+use crate::options::Objective;
 use crate::rules::Sexp;
 
 const VERSION: u32 = 1;
@@ -46,6 +47,16 @@ pub struct AtomicCosts {
     pub lane: f32,
 }
 
+/// The figure by which a function chooses between a model and the other built-in ones.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Scarce {
+    #[default]
+    Nothing,
+    Size,
+    Registers,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CostModel {
@@ -64,6 +75,8 @@ pub struct CostModel {
     /// Code grows where that makes it faster: by hints, padding, copies and unrolling.
     #[serde(default = "allowed")]
     pub spare_bytes: bool,
+    #[serde(default)]
+    keep_least: Scarce,
     pub depth: Option<DepthCosts>,
     pub atomics: Option<AtomicCosts>,
     classes: BTreeMap<String, Cost>,
@@ -83,6 +96,7 @@ struct Changes {
     free_hoisting: Option<bool>,
     spare_registers: Option<bool>,
     spare_bytes: Option<bool>,
+    keep_least: Option<Scarce>,
     depth: Option<Numbers>,
     atomics: Option<Numbers>,
     #[serde(default)]
@@ -146,6 +160,8 @@ impl fmt::Display for CostModel {
         writeln!(out, "free_hoisting = {}", self.free_hoisting)?;
         writeln!(out, "spare_registers = {}", self.spare_registers)?;
         writeln!(out, "spare_bytes = {}", self.spare_bytes)?;
+        let scarce = format!("{:?}", self.keep_least).to_lowercase();
+        writeln!(out, "keep_least = {scarce:?}")?;
         if let Some(DepthCosts { cycle, width }) = self.depth {
             writeln!(out, "depth = {{ cycle = {cycle:?}, width = {width:?} }}")?;
         }
@@ -165,6 +181,15 @@ impl fmt::Display for CostModel {
 }
 
 impl CostModel {
+    /// The objective by whose figure each function chooses among the models, if it does.
+    pub fn keep_least(&self) -> Option<Objective> {
+        match self.keep_least {
+            Scarce::Nothing => None,
+            Scarce::Size => Some(Objective::Size),
+            Scarce::Registers => Some(Objective::Registers),
+        }
+    }
+
     /// Takes what a file sets.
     pub fn change(&mut self, text: &str, base: u32) -> Result<()> {
         let changes: Changes = read(text, base)?;
@@ -179,6 +204,7 @@ impl CostModel {
         self.free_hoisting = changes.free_hoisting.unwrap_or(self.free_hoisting);
         self.spare_registers = changes.spare_registers.unwrap_or(self.spare_registers);
         self.spare_bytes = changes.spare_bytes.unwrap_or(self.spare_bytes);
+        self.keep_least = changes.keep_least.unwrap_or(self.keep_least);
         if let Some(number) = &changes.register_cost {
             self.register_cost = in_range(number, base)?;
         }

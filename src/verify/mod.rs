@@ -24,7 +24,7 @@ mod user;
 
 pub use allowed::allows;
 pub use run::{Finding, Verdict, VerifyOptions, verify};
-pub use user::{library_with, own_library};
+pub use user::{library_with, own_library, with_rivals};
 
 #[cfg(test)]
 mod mutation;

@@ -13,12 +13,35 @@ pub fn library_with(family: &Family, options: &Options) -> Result<Arc<Library>, 
     let is_usual = options.objective == Objective::Speed && options.cost_model.is_none();
     match is_usual && options.rules.is_empty() {
         true => Ok(family.library().clone()),
-        false => own_library(family, options),
+        false => own_library(family, options).map(Arc::new),
     }
 }
 
+/// The library, and if its model says `keep_least`, those of the other built-in objectives.
+pub fn with_rivals(
+    library: Arc<Library>,
+    family: &Family,
+    options: &Options,
+) -> Result<Vec<Arc<Library>>, Error> {
+    let (keep_least, spare_bytes) = (library.costs.keep_least(), library.costs.spare_bytes);
+    let mut libraries = vec![library];
+    for objective in [Objective::Speed, Objective::Size, Objective::Registers] {
+        if keep_least.is_some_and(|own| own != objective) {
+            let options = Options {
+                objective,
+                cost_model: None,
+                ..options.clone()
+            };
+            let mut rival = own_library(family, &options)?;
+            rival.costs.spare_bytes = spare_bytes;
+            libraries.push(Arc::new(rival));
+        }
+    }
+    Ok(libraries)
+}
+
 /// One that shares no compiled entry with any other.
-pub fn own_library(family: &Family, options: &Options) -> Result<Arc<Library>, Error> {
+pub fn own_library(family: &Family, options: &Options) -> Result<Library, Error> {
     let _span = tracing::info_span!("load_rules").entered();
     let objective = match options.objective {
         Objective::Speed => None,
@@ -43,6 +66,6 @@ pub fn own_library(family: &Family, options: &Options) -> Result<Arc<Library>, E
     });
     match unstated.into_iter().chain(refuted).next() {
         Some(fault) => Err(library.locate(fault)),
-        None => Ok(Arc::new(library)),
+        None => Ok(library),
     }
 }

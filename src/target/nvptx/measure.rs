@@ -5,18 +5,32 @@ use crate::target::Job;
 use crate::target::figures::Figures;
 
 const SASS_BYTES: f64 = 16.0;
+/// ptxas makes about this many copies of a loop of one block, unless the block is dearer than that.
+const COPIES: f64 = 5.0;
+const DEAREST_UNROLLED: f64 = 40.0;
 
 pub fn measure(job: Job, code: &machine::Function, text: &str) -> Figures {
     let body = text.lines().skip_while(|line| *line != "{").map(str::trim);
     let statements = body.filter(|line| line.ends_with(';') && !line.starts_with('.'));
     // The model's costs count SASS instructions.
-    let sass: f64 = code.blocks.iter().map(price::of_block).sum();
+    let sass: f64 = code.blocks.iter().enumerate().map(unrolled).sum();
     Figures {
         instructions: statements.count(),
         cycles: price::of_function(code, None),
         registers: most_live(job, code),
         size: (sass.round() * SASS_BYTES) as usize,
     }
+}
+
+fn unrolled((index, block): (usize, &machine::Block)) -> f64 {
+    let price = price::of_block(block);
+    let repeats = block.successors().contains(&index) && !block.stays_rolled;
+    price
+        * if repeats && price <= DEAREST_UNROLLED {
+            COPIES
+        } else {
+            1.0
+        }
 }
 
 /// The most 32-bit values that are alive at once, in the order of the text.
