@@ -24,6 +24,8 @@ pub struct Setting<'a> {
 
 pub struct Account {
     pub cost: f64,
+    /// The size of the saturated graph.
+    pub nodes: usize,
     pub lines: Vec<Line>,
     /// In the order that they fired.
     pub steps: Vec<Step>,
@@ -87,6 +89,7 @@ impl Account {
         }
         Self {
             cost: solution.extraction.total(),
+            nodes: graph.size(),
             steps: derivation.firings.iter().map(step).collect(),
             constants: derivation.folded.iter().filter_map(constant).collect(),
             lines: code::lines(solution, names),

@@ -20,14 +20,21 @@ use crate::rules::{Entry, Rule};
 /// A smaller saving only breaks a tie.
 pub const LEAST_SAVING: f64 = 0.3;
 
-/// Each kind of change is tried on about this many instructions in all.
-const ALLOWANCE: usize = 100_000;
-const FEWEST_TRIALS: usize = 3;
-const MOST_TRIALS: usize = 600;
+pub const NEEDS: &str = "it needs the feature";
+
+/// The trials of each kind of change search about this many nodes in all.
+const ALLOWANCE: usize = 25_000;
+const FEWEST_TRIALS: usize = 2;
+const MOST_TRIALS: usize = 400;
+
+/// Of the folds that have no remedy, only the best are told.
+const MOST_WITHOUT_REMEDY: usize = 5;
 
 pub struct Advice {
     /// What the code lacks or keeps, as `no v_med3_f32 for %r`.
     pub fold: String,
+    /// Whether the fold brings an instruction, and does not only drop some.
+    pub brings_instruction: bool,
     pub value: Option<Name>,
     pub reasons: Vec<String>,
     /// What would allow it. With none, nothing that eopt tried does.
@@ -80,35 +87,56 @@ pub fn advise<'a>(
 
 impl Adviser<'_> {
     fn renewed(&self) -> &Self {
-        let size = self.base.job.function.locals.len() + self.account.lines.len();
-        let trials = (ALLOWANCE / size.max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
+        let trials = (ALLOWANCE / self.account.nodes.max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
         self.trials_left.set(trials);
         self
     }
 
+    /// Whether this many trials are left. If not, the findings are partial.
+    pub fn can_try(&self, trials: usize) -> bool {
+        let can = self.trials_left.get() >= trials;
+        self.is_partial.set(self.is_partial.get() || !can);
+        can
+    }
+
     /// None if it saves nothing, does not compile, or no trial is left.
     pub fn saving(&self, changed: Setting) -> Option<f64> {
-        let Some(left) = self.trials_left.get().checked_sub(1) else {
-            self.is_partial.set(true);
-            return None;
-        };
-        self.trials_left.set(left);
+        self.can_try(1)
+            .then(|| self.trials_left.update(|left| left - 1))?;
         Some(self.account.cost - changed.cost().ok()?).filter(|&saving| saving >= LEAST_SAVING)
     }
 
     /// What the change lets in, and what the rule data says had stopped it.
     pub fn compare(&self, changed: Setting) -> Option<Advice> {
         let after = changed.account().ok()?;
-        let (fold, value) = difference(&self.account.lines, &after.lines);
+        let (before, isa) = (self.base.job.isa, changed.job.isa);
+        let conditions = |line: &Line| {
+            let id = isa.library.instruction_id(&line.instruction.name);
+            let entries = id
+                .into_iter()
+                .flat_map(|id| isa.library.instruction_entries(id));
+            entries.filter(|entry| !before.allows(entry))
+        };
+        let mut gained = surplus(&self.account.lines, &after.lines);
+        gained.sort_by_key(|line| conditions(line).next().is_none());
+        let (fold, value) = difference(&gained, &surplus(&after.lines, &self.account.lines));
         let mut advice = Advice {
             fold,
+            brings_instruction: !gained.is_empty(),
             value,
             reasons: Vec::new(),
             remedy: None,
             saving: self.account.cost - after.cost,
             stopped: Vec::new(),
         };
-        let (before, isa) = (self.base.job.isa, changed.job.isa);
+        for line in &gained {
+            for entry in conditions(line) {
+                advice
+                    .stopped
+                    .push(cite(&line.instruction.name, entry, isa));
+                advice.reasons.extend(unmet_conditions(entry, before, isa));
+            }
+        }
         let key = |step: &Step| (step.rule.entry.source.span.start, step.pattern.clone());
         let old: FxHashSet<_> = self.account.steps.iter().map(key).collect();
         for step in after.steps.iter().filter(|step| !old.contains(&key(step))) {
@@ -118,19 +146,13 @@ impl Adviser<'_> {
             };
             let miss = self.misses.iter().find(is_same);
             reasons.extend(miss.into_iter().flat_map(|miss| miss.doubts.words.clone()));
-            if !reasons.is_empty() || !step.rule.flags.is_empty() {
-                advice.stopped.push(cite_rule(&step.rule, isa));
+            let rule = cite_rule(&step.rule, isa);
+            // Further firings of one rule mostly doubt what follows from the first doubt.
+            if (!reasons.is_empty() || !step.rule.flags.is_empty())
+                && !advice.stopped.contains(&rule)
+            {
+                advice.stopped.push(rule);
                 advice.reasons.extend(reasons);
-            }
-        }
-        for name in distinct(after.lines.iter().map(|line| &line.instruction.name)) {
-            let id = isa.library.instruction_id(name)?;
-            for entry in isa.library.instruction_entries(id) {
-                let reasons = unmet_conditions(entry, before, isa);
-                if !reasons.is_empty() {
-                    advice.stopped.push(cite(name, entry, isa));
-                    advice.reasons.extend(reasons);
-                }
             }
         }
         Some(advice)
@@ -139,7 +161,7 @@ impl Adviser<'_> {
     /// The rules that would save something if their guards held, where no remedy was found.
     ///
     /// Any operation is needless for some numbers, as a maximum is where one operand is the greater.
-    /// So a doubt about ordinary numbers counts only if the rule fits a nest of operations.
+    /// So a doubt about ordinary numbers counts only if the rule fuses a nest of operations.
     fn unknown_facts(&self, remedied: &[Advice]) -> Vec<Advice> {
         let isa = self.base.job.isa;
         let is_telling = |miss: &&Miss| {
@@ -158,7 +180,8 @@ impl Adviser<'_> {
             if settled.contains(&miss.class) || self.saving(changed).is_none() {
                 continue;
             }
-            let Some(mut advice) = self.compare(changed) else {
+            let is_fold = |it: &Advice| it.brings_instruction || !miss.doubts.is_about_numbers;
+            let Some(mut advice) = self.compare(changed).filter(is_fold) else {
                 continue;
             };
             settled.insert(miss.class);
@@ -172,6 +195,8 @@ impl Adviser<'_> {
                 found.push(advice);
             }
         }
+        found.sort_by(|a, b| b.saving.total_cmp(&a.saving));
+        found.truncate(MOST_WITHOUT_REMEDY);
         found
     }
 }
@@ -197,15 +222,15 @@ fn unmet_conditions(entry: &Entry, before: &Isa, after: &Isa) -> Vec<String> {
     let conditions = entry.conditions().unwrap_or_default();
     let features = conditions.iter().flat_map(named_features);
     let reason = |feature: &str| match (before.has(feature), after.has(feature)) {
-        (false, true) => Some(format!("it needs the feature {feature}")),
+        (false, true) => Some(format!("{NEEDS} {feature}")),
         (true, false) => Some(format!("the feature {feature} rules it out")),
         _ => None,
     };
     features.filter_map(reason).collect()
 }
 
-/// The instructions that `new` has more of, the last first, and the value that the first of them serves.
-fn surplus<'l>(old: &[Line], new: &'l [Line]) -> (Vec<&'l str>, Option<&'l Name>) {
+/// The lines of the instructions that `new` has more of: the last first, and changed ones before the rest.
+fn surplus<'l>(old: &[Line], new: &'l [Line]) -> Vec<&'l Line> {
     let mut counts: FxHashMap<&str, isize> = FxHashMap::default();
     for (lines, change) in [(old, -1), (new, 1)] {
         for line in lines {
@@ -219,27 +244,24 @@ fn surplus<'l>(old: &[Line], new: &'l [Line]) -> (Vec<&'l str>, Option<&'l Name>
     let unchanged: FxHashSet<_> = old.iter().map(key).collect();
     let is_more = |line: &&Line| line.cost > 0.0 && counts[&*line.instruction.name] > 0;
     let mut more: Vec<&Line> = new.iter().rev().filter(is_more).collect();
-    more.sort_by_key(|line| unchanged.contains(&key(line)));
-    let names = more.iter().map(|line| &*line.instruction.name);
-    (
-        distinct(names),
-        more.first().and_then(|it| it.serves.as_ref()),
-    )
+    more.sort_by_cached_key(|line| unchanged.contains(&key(line)));
+    more
 }
 
-fn difference(before: &[Line], after: &[Line]) -> (String, Option<Name>) {
-    let fold = match (surplus(before, after), surplus(after, before)) {
-        ((gained, value), _) if !gained.is_empty() => (
-            format!("no {}", join(&gained[..gained.len().min(2)], "or")),
-            value,
-        ),
-        (_, (lost, value)) if !lost.is_empty() => {
-            (format!("an extra {}", join_some(&lost, 3)), value)
+/// The fold in words, and the value that it concerns.
+fn difference(gained: &[&Line], dropped: &[&Line]) -> (String, Option<Name>) {
+    let names = |lines: &[&Line]| distinct(lines.iter().map(|line| line.instruction.name.clone()));
+    let (fold, first) = match (gained.first(), dropped.first()) {
+        (Some(first), _) => {
+            let names = Vec::from_iter(names(gained).into_iter().take(2));
+            (format!("no {}", join(&names, "or")), first)
         }
-        _ => ("dearer operands".to_owned(), None),
+        (None, Some(first)) => (format!("an extra {}", join_some(&names(dropped), 3)), first),
+        (None, None) => return ("dearer operands".to_owned(), None),
     };
-    match fold {
-        (fold, Some(value)) => (format!("{fold} for {}", value.text), Some(value.clone())),
-        (fold, None) => (fold, None),
-    }
+    let place = first
+        .serves
+        .as_ref()
+        .map(|value| format!(" for {}", value.text));
+    (fold + &place.unwrap_or_default(), first.serves.clone())
 }

@@ -20,6 +20,8 @@ pub struct Derivation {
     pub firings: BTreeSet<usize>,
     /// The nodes that the chosen instructions compute, each in its canonical form.
     pub covered: FxHashSet<Node>,
+    /// Each class in whose place the code computes one that is offered for it, and that one.
+    pub taken_offers: FxHashSet<(Id, Id)>,
     /// The classes that became constants by their facts alone.
     pub folded: BTreeSet<Id>,
 }
@@ -297,6 +299,8 @@ impl<'s, 'a> Tracer<'s, 'a> {
                 Found::Node { at, node } => {
                     self.connect(at, node, usize::MAX);
                     self.found.covered.insert(self.canonical(node));
+                    let classes = (self.graph.find(at), self.graph.find(node));
+                    self.found.taken_offers.insert(classes);
                 }
             }
         }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::names::Names;
 use super::words::join;
 use crate::egraph::{Imported, Label, Node, Purpose};
-use crate::facts;
+use crate::facts::{self, Facts};
 use crate::ir::Flags;
 use crate::isa::Item;
 use crate::meaning::{Op, Operator, Ty, class};
@@ -126,6 +126,7 @@ impl Doubter<'_, '_, '_> {
             match guard {
                 Guard::Constant(index) => _ = self.value(&Expr::Var(*index))?,
                 Guard::Holds(test) if self.value(test) == Some(0) => return None,
+                Guard::Holds(test) if self.doubt_signs(test, rule, &mut doubts) => {}
                 Guard::Holds(test) => self.doubt(test, true, &mut doubts),
             }
         }
@@ -136,6 +137,44 @@ impl Doubter<'_, '_, '_> {
         let graph = &self.names.imported.graph;
         let variable = |index: usize| graph.data(self.bound[index]).facts;
         facts::evaluate(graph.isa.mode, expr, &variable).as_constant()
+    }
+
+    /// Says so, if the test is only unknown because an integer may be negative.
+    fn doubt_signs(&self, test: &Expr, rule: &Rule, doubts: &mut Doubts) -> bool {
+        let graph = &self.names.imported.graph;
+        let facts = |index: usize| graph.data(self.bound[index]).facts;
+        let natural = |index: usize| {
+            let width = facts(index).width();
+            facts(index).meet(&Facts::in_range(width, 0, 1 << (width - 1)))
+        };
+        let may_be_negative = |&index: &usize| {
+            let Ty { lanes, .. } = rule.variables[index].ty;
+            let is_integer = lanes == 1 && rule.variables[index].ty.format().is_none();
+            is_integer
+                && test.mentions(index)
+                && facts(index).width() > 1
+                && natural(index) != facts(index)
+        };
+        let signed = Vec::from_iter((0..self.bound.len()).filter(may_be_negative));
+        let supposed = |index| {
+            if signed.contains(&index) {
+                natural(index)
+            } else {
+                facts(index)
+            }
+        };
+        let holds = facts::evaluate(graph.isa.mode, test, &supposed).as_constant() == Some(1);
+        if !holds || self.value(test).is_some() {
+            return false;
+        }
+        for index in signed {
+            let name = self
+                .names
+                .class(self.bound[index], rule.variables[index].ty);
+            doubts.words.push(format!("{name} may be negative"));
+        }
+        doubts.is_about_numbers = true;
+        true
     }
 
     fn classes(&self, expr: &Expr, ty: Ty) -> u16 {
@@ -164,7 +203,7 @@ impl Doubter<'_, '_, '_> {
             }
         }
         if !words.is_empty() {
-            let name = self.names.instance(expr, ty, self.bound);
+            let name = self.names.value(expr, ty, self.bound);
             (doubts.words).push(format!("{name} may be {}", join(&words, "or")));
         }
     }
@@ -174,7 +213,7 @@ impl Doubter<'_, '_, '_> {
         if self.value(test).is_some() {
             return;
         }
-        let spell = |expr: &Expr, ty| self.names.instance(expr, ty, self.bound);
+        let spell = |expr: &Expr, ty| self.names.value(expr, ty, self.bound);
         let known = doubts.words.len();
         if let Expr::Apply(Head::Op(Operator { op, ty, .. }), args) = test {
             let relation = match (op, args.as_slice(), wanted) {

@@ -85,6 +85,15 @@ impl<'s, 'a> Names<'s, 'a> {
             let result = effect.results.first().and_then(|&it| names.class_of(it));
             let name = result.and_then(|result| names.of(result)).cloned();
             if let (Some(class), Some(name)) = (class, name) {
+                let more = if effect.results.len() > 1 {
+                    ", ..."
+                } else {
+                    ""
+                };
+                let name = Name {
+                    text: name.text + more,
+                    ..name
+                };
                 names.of_classes.insert(imported.graph.find(*class), name);
             }
         }
@@ -212,6 +221,26 @@ impl<'s, 'a> Names<'s, 'a> {
                 format!("({}{})", self.head(*head), String::from_iter(operands))
             }
         }
+    }
+
+    /// The same as [`Self::instance`], but by its name if the source computes it.
+    pub fn value(&self, expr: &Expr, ty: Ty, bound: &[Id]) -> String {
+        let name = self.find(expr, bound).and_then(|class| self.of(class));
+        let name = name.filter(|_| matches!(expr, Expr::Apply(..)));
+        name.map_or_else(|| self.instance(expr, ty, bound), |name| name.text.clone())
+    }
+
+    fn find(&self, expr: &Expr, bound: &[Id]) -> Option<Id> {
+        let graph = &self.imported.graph;
+        graph.egraph.lookup(match *expr {
+            Expr::Var(index) => return Some(bound[index]),
+            Expr::Any => return None,
+            Expr::Const { width, bits } => graph.node(Label::Const { width, bits }, &[]),
+            Expr::Apply(head, ref args) => {
+                let args: Option<Vec<Id>> = args.iter().map(|arg| self.find(arg, bound)).collect();
+                graph.node(Label::Apply(head), &args?)
+            }
+        })
     }
 
     /// A rule's expression, with the classes that its variables matched.

@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 use super::names::{Names, spell_constant, spell_name};
 use super::words::{distinct, shortened};
 use super::{Solution, code, derivation, svg};
-use crate::egraph::Label;
 
 const LONGEST_ROW: usize = 72;
 
@@ -47,12 +46,14 @@ pub struct Row {
 pub struct Class {
     pub title: String,
     pub rows: Vec<Row>,
-    pub offers: Vec<usize>,
+    /// Each with whether the code takes it.
+    pub offers: Vec<(usize, bool)>,
 }
 
 impl Class {
     pub fn is_chosen(&self) -> bool {
         self.rows.iter().any(|row| row.mark != Mark::None)
+            || self.offers.iter().any(|offer| offer.1)
     }
 }
 
@@ -77,7 +78,7 @@ pub fn draw<'a>(
 impl Drawing {
     fn new<'a>(names: &Names<'_, 'a>, solution: &mut Solution<'_, 'a>) -> Self {
         let graph = &solution.imported.graph;
-        let covered = derivation::trace(solution).covered;
+        let derivation = derivation::trace(solution);
         let mut instructions: FxHashMap<Id, Vec<String>> = FxHashMap::default();
         for line in code::lines(solution, names) {
             let text = format!("{}, cost {:.2}", line.instruction.name, line.cost);
@@ -105,9 +106,7 @@ impl Drawing {
             let class = &graph.egraph[id];
             let mut rows = Vec::new();
             for node in &class.nodes {
-                let is_input = matches!(node.label, Label::Input(_));
-                let is_chosen =
-                    covered.contains(node) || is_input && instructions.contains_key(&id);
+                let is_chosen = derivation.covered.contains(node);
                 let operands = node.args.iter().filter(|&&arg| constant(arg).is_none());
                 rows.push(Row {
                     text: shortened(&names.node(node, &operand), LONGEST_ROW),
@@ -125,10 +124,21 @@ impl Drawing {
                     operands: Vec::new(),
                 }),
             );
+            let mut offers = Vec::new();
+            for offer in distinct(class.data.offers.iter().map(|&offer| graph.find(offer))) {
+                let is_taken = derivation.taken_offers.contains(&(id, offer));
+                // An offer of an offer needs no arrow of its own, unless the two offer each other.
+                let leads = |from: Id, to: Id| graph.data(from).offers.contains(&to);
+                let is_nearer =
+                    |&other: &Id| leads(other, offer) && !leads(offer, other) && !leads(other, id);
+                if is_taken || !class.data.offers.iter().any(is_nearer) {
+                    offers.push((position(offer), is_taken));
+                }
+            }
             classes.push(Class {
                 title: title(id),
                 rows,
-                offers: distinct(class.data.offers.iter().map(|&offer| position(offer))),
+                offers,
             });
         }
         let function = shortened(&spell_name('@', &names.job.global.name), LONGEST_ROW);
@@ -171,9 +181,17 @@ impl Drawing {
                     _ = writeln!(edges, "  {node} -> n{to}_0 [lhead=cluster{to}, {line}]");
                 }
             }
-            for to in &class.offers {
+            for (to, is_taken) in &class.offers {
+                let line = if *is_taken {
+                    "penwidth=2"
+                } else {
+                    "color=royalblue"
+                };
                 let ends = format!("ltail=cluster{index}, lhead=cluster{to}");
-                _ = writeln!(edges, "  n{index}_0 -> n{to}_0 [{ends}, style=dashed]");
+                _ = writeln!(
+                    edges,
+                    "  n{index}_0 -> n{to}_0 [{ends}, style=dashed, {line}]"
+                );
             }
             text += "  }\n";
         }

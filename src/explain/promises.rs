@@ -40,14 +40,15 @@ const FLAGS: [(Flags, &str); 9] = [
     (Flags::NUW, "may wrap around"),
 ];
 
-/// The words of `nofpclass`. A weaker promise comes before one that includes it.
-const CLASSES: [(u16, &str); 6] = [
-    (class::SIGNALLING, "snan"),
-    (class::NAN, "nan"),
-    (class::NEGATIVE_ZERO, "nzero"),
-    (class::ZERO, "zero"),
-    (class::INFINITY, "inf"),
-    (class::SUBNORMAL, "sub"),
+/// What `nofpclass` may rule out. A weaker promise comes before one that includes it.
+const CLASSES: [u16; 7] = [
+    class::SIGNALLING,
+    class::NAN,
+    class::NEGATIVE_ZERO,
+    class::POSITIVE_ZERO,
+    class::ZERO,
+    class::INFINITY,
+    class::SUBNORMAL,
 ];
 
 type Site = (LocalId, Promise);
@@ -97,7 +98,7 @@ pub fn flags(adviser: &Adviser) -> Vec<Advice> {
 /// Only those that meet a guard are told. A promise that merely decides a test is no fold.
 pub fn parameters(adviser: &Adviser) -> Vec<Advice> {
     let params = &adviser.base.job.function.params;
-    let floats = CLASSES.map(|(classes, _)| {
+    let floats = CLASSES.map(|classes| {
         let floats = params.iter().filter(|param| is_float(&param.ty));
         Vec::from_iter(floats.map(|param| (param.local, Promise::Never(classes))))
     });
@@ -188,7 +189,8 @@ impl<'s> Search<'s> {
     }
 
     fn saving(&self, sites: &[Site]) -> Option<f64> {
-        (!sites.is_empty()).then(|| self.with(sites, |changed| self.adviser.saving(changed)))?
+        (!sites.is_empty() && self.adviser.can_try(1))
+            .then(|| self.with(sites, |changed| self.adviser.saving(changed)))?
     }
 
     /// The sets of sites that help: of each kind alone, and then of the kinds together.
@@ -208,24 +210,36 @@ impl<'s> Search<'s> {
         }
         let told: FxHashSet<Site> = sets.iter().flatten().copied().collect();
         let untold = most - self.saving(&sets.concat()).unwrap_or(0.0);
-        if untold >= LEAST_SAVING {
+        if untold >= LEAST_SAVING && self.adviser.can_try(1) {
             let rest = Vec::from_iter(all.iter().copied().filter(|site| !told.contains(site)));
             sets.extend(match self.saving(&rest) {
                 Some(saving) if saving + LEAST_SAVING > untold => self.narrow(rest, saving),
-                _ => self.narrow(all, most),
+                _ => self.narrow(all.clone(), most),
             });
         }
-        distinct(sets)
+        // Advice that names no places is about all of them.
+        let widened = |set: Vec<Site>| match distinct(set.iter().map(|site| site.0)).len() {
+            ..=MOST_PLACES => set,
+            _ => {
+                let promises = distinct(set.iter().map(|site| site.1));
+                Vec::from_iter(
+                    all.iter()
+                        .copied()
+                        .filter(|site| promises.contains(&site.1)),
+                )
+            }
+        };
+        distinct(sets.into_iter().map(widened))
     }
 
     /// Drops the sites that the saving does not need, and splits the rest into what works apart.
     fn narrow(&self, mut sites: Vec<Site>, saving: f64) -> Vec<Vec<Site>> {
         let mut size = sites.len();
-        while size > 1 {
+        while size > 1 && self.adviser.can_try(2) {
             size = size.div_ceil(2);
             // The last go first, since those are the stronger promises.
             let mut end = sites.len();
-            while end > 0 {
+            while end > 0 && self.adviser.can_try(1) {
                 let start = end.saturating_sub(size);
                 let rest = [&sites[..start], &sites[end..]].concat();
                 if self.saving(&rest).is_some_and(|it| it + ROUNDING > saving) {
@@ -233,6 +247,9 @@ impl<'s> Search<'s> {
                 }
                 end = start;
             }
+        }
+        if !self.adviser.can_try(1) {
+            return vec![sites];
         }
         let groups = self.connected(&sites);
         let apart: Option<f64> = groups.iter().map(|group| self.saving(group)).sum();
@@ -242,11 +259,12 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// The sites in groups whose instructions use each other.
+    /// The sites in groups whose instructions use each other. The parameters are one group.
     fn connected(&self, sites: &[Site]) -> Vec<Vec<Site>> {
         let mut groups: Vec<Vec<Site>> = Vec::new();
         let uses = |user: LocalId, used: LocalId| {
-            user == used || self.operands(user).any(|operand| operand == used)
+            let is_parameter = !self.operations.contains_key(&user);
+            is_parameter || user == used || self.operands(user).any(|operand| operand == used)
         };
         for &site in sites {
             let touches = |other: &Site| uses(site.0, other.0) || uses(other.0, site.0);
@@ -264,6 +282,9 @@ impl<'s> Search<'s> {
 
     fn advice(&self, sites: &[Site]) -> Option<Advice> {
         let mut advice = self.with(sites, |changed| self.adviser.compare(changed))?;
+        if advice.saving < LEAST_SAVING {
+            return None;
+        }
         let mut by_text: Vec<(String, Vec<String>)> = Vec::new();
         for local in distinct(sites.iter().map(|site| site.0)) {
             let flags = sites.iter().filter_map(|&site| match site {

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::account::Setting;
-use super::advice::{Advice, Adviser};
-use super::words::{distinct, join};
+use super::advice::{Advice, Adviser, NEEDS};
+use super::words::join;
 use crate::ir::{self, Attribute};
 use crate::isa::{Features, Isa, named_features};
 use crate::options::{Level, Options};
 use crate::pipeline::{Compilation, Search};
 use crate::target::Job;
 
-/// Of what other cpus and features would allow, only the best is told.
-const MOST_OF_OTHER_TARGETS: usize = 2;
+/// About what `-O3` may take, in searches of the usual size.
+const TRIALS_IN_A_LARGER_SEARCH: usize = 10;
 
 const KEEPING_SUBNORMALS: [(&str, &str); 2] = [
     ("denormal-fp-math-f32", "ieee,ieee"),
@@ -20,8 +20,8 @@ const KEEPING_SUBNORMALS: [(&str, &str); 2] = [
 ];
 
 pub struct OtherTarget<'a> {
-    /// The options that ask for it, any one of which will do.
-    options: Vec<String>,
+    /// What asks for it.
+    option: String,
     compilation: Compilation<'a>,
 }
 
@@ -45,37 +45,38 @@ pub fn other_targets<'a>(
         cpu: Some(job.target.cpu.clone()),
         ..options.clone()
     };
-    let mut changes: Vec<(Vec<String>, Options)> = Vec::new();
+    let mut changes: Vec<(String, Options)> = Vec::new();
     for feature in library.options.iter().filter(|it| read.contains(&***it)) {
         let word = format!("{}{feature}", if job.isa.has(feature) { '-' } else { '+' });
         let mut options = options.clone();
         options.features.push(word.clone());
-        changes.push((vec![format!("-mattr={word}")], options));
+        changes.push((format!("-mattr={word}"), options));
     }
-    let own = library.cpu(&job.target.cpu).map(outline);
-    let outlines = distinct(library.cpus.iter().map(|(_, cpu)| outline(cpu)));
-    for wanted in outlines.into_iter().filter(|it| Some(it) != own.as_ref()) {
-        let alike = library
-            .cpus
-            .iter()
-            .filter(|(_, cpu)| outline(cpu) == wanted);
-        let names: Vec<String> = alike.map(|(name, _)| name.to_string()).collect();
-        let mut options = options.clone();
-        options.cpu = Some(names[0].clone());
-        changes.push((vec![format!("-mcpu={}", names[0])], options));
+    let mut seen = Vec::from_iter(library.cpu(&job.target.cpu).map(outline));
+    for (name, cpu) in &library.cpus {
+        if !seen.contains(&outline(cpu)) {
+            seen.push(outline(cpu));
+            let mut options = options.clone();
+            options.cpu = Some(name.to_string());
+            changes.push((format!("-mcpu={name}"), options));
+        }
     }
-    let compile = |(words, options): (Vec<String>, Options)| {
+    let compile = |(option, options): (String, Options)| {
         Some(OtherTarget {
-            options: words,
+            option,
             compilation: Compilation::new(module, &options).ok()?,
         })
     };
     changes.into_iter().filter_map(compile).collect()
 }
 
-/// Only what a condition of the rule data keeps from this target is told.
+/// Only an instruction or a rule that needs a feature which this target lacks is told.
 pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
     let mut found: Vec<(Advice, Vec<String>)> = Vec::new();
+    let is_lacking = |advice: &Advice| {
+        let first = advice.reasons.first().filter(|_| advice.brings_instruction);
+        first.is_some_and(|reason| reason.starts_with(NEEDS))
+    };
     for other in others {
         let jobs = other.compilation.jobs();
         let Some(&job) = jobs.iter().find(|job| job.id == adviser.base.job.id) else {
@@ -86,7 +87,7 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
             ..adviser.base
         };
         let advice = (adviser.saving(changed)).and_then(|_| adviser.compare(changed));
-        let Some(advice) = advice.filter(|advice| !advice.reasons.is_empty()) else {
+        let Some(advice) = advice.filter(is_lacking) else {
             continue;
         };
         match found
@@ -95,9 +96,9 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
         {
             Some((known, options)) => {
                 known.saving = known.saving.min(advice.saving);
-                options.extend(other.options.clone());
+                options.push(other.option.clone());
             }
-            None => found.push((advice, other.options.clone())),
+            None => found.push((advice, vec![other.option.clone()])),
         }
     }
     found.sort_by(|a, b| b.0.saving.total_cmp(&a.0.saving));
@@ -105,8 +106,11 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
         remedy: Some(join(&options[..options.len().min(3)], "or")),
         ..advice
     };
-    let best = found.into_iter().take(MOST_OF_OTHER_TARGETS);
-    best.map(with_remedy).collect()
+    // Of the cpus, only the best is told.
+    let is_cpu = |(_, options): &(Advice, Vec<String>)| options[0].starts_with("-mcpu");
+    let (cpus, features): (Vec<_>, Vec<_>) = found.into_iter().partition(is_cpu);
+    let told = features.into_iter().chain(cpus.into_iter().take(1));
+    told.map(with_remedy).collect()
 }
 
 pub fn modes(adviser: &Adviser) -> Vec<Advice> {
@@ -131,7 +135,9 @@ pub fn modes(adviser: &Adviser) -> Vec<Advice> {
         search: Search::at(level),
         ..adviser.base
     };
-    try_change(changed, reason, remedy.to_owned());
+    if adviser.can_try(TRIALS_IN_A_LARGER_SEARCH) {
+        try_change(changed, reason, remedy.to_owned());
+    }
 
     let own_modes = job.target.family.backend.mode_attributes().iter();
     let own_modes = own_modes.flat_map(|&key| [(key, "true"), (key, "false")]);

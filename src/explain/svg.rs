@@ -18,7 +18,7 @@ const MOST_ARROWS: usize = 160;
 const MOST_ROWS: usize = 12;
 
 const FONT_SIZE: usize = 14;
-const LETTER_WIDTH: f64 = 7.5;
+const LETTER_WIDTH: f64 = 8.5;
 const ROW_HEIGHT: f64 = 20.0;
 
 fn look(line: &str, width: usize, fill: &str) -> StyleAttr {
@@ -60,10 +60,13 @@ fn shown(drawing: &Drawing) -> Vec<usize> {
 
 /// Each with its ends, as positions in `shown`. Those of the code come first.
 fn arrows(drawing: &Drawing, shown: &[usize]) -> Vec<(Arrow, usize, usize)> {
-    let (mut chosen, mut offers, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut chosen, mut taken, mut offers, mut others] = [const { Vec::new() }; 4];
     for (from, class) in shown.iter().map(|&it| &drawing.classes[it]).enumerate() {
         let ends = |to: &usize| Some((from, shown.binary_search(to).ok()?));
-        offers.extend(class.offers.iter().filter_map(ends));
+        for (to, is_taken) in &class.offers {
+            let list = if *is_taken { &mut taken } else { &mut offers };
+            list.extend(ends(to));
+        }
         for row in class.rows.iter().take(MOST_ROWS) {
             let list = match row.mark {
                 Mark::None => &mut others,
@@ -75,6 +78,7 @@ fn arrows(drawing: &Drawing, shown: &[usize]) -> Vec<(Arrow, usize, usize)> {
     others.retain(|ends| !chosen.contains(ends));
     let kinds = [
         (chosen, look("black", 2, "white"), LineStyleKind::Normal),
+        (taken, look("black", 2, "white"), LineStyleKind::Dashed),
         (offers, look("royalblue", 1, "white"), LineStyleKind::Dashed),
         (others, look("darkgray", 1, "white"), LineStyleKind::Normal),
     ];
@@ -146,7 +150,11 @@ pub fn draw(drawing: &Drawing) -> String {
             let corner = corner.add(Point::new(0.0, index as f64 * ROW_HEIGHT));
             let size = Point::new(size.x, ROW_HEIGHT);
             svg.draw_rect(corner, size, &look, Some(format!("class={class:?}")), None);
-            svg.draw_text(corner.add(size.scale(0.5)), text, &look);
+            svg.draw_text(
+                corner.add(Point::new(size.x / 2.0, size.y * 0.65)),
+                text,
+                &look,
+            );
         }
     }
     svg.finalize() + "\n"
