@@ -122,16 +122,44 @@ impl<'a> Candidates<'a> {
         Bank::new(state % self.bank_count)
     }
 
-    /// Keeps only the candidates that no other beats in both cost and needs.
-    pub fn keep(&mut self, state: State, candidate: Candidate<'a>) {
+    /// Keeps only the candidates that no other beats in both cost and needs. True if this one is kept.
+    pub fn keep(&mut self, state: State, candidate: Candidate<'a>) -> bool {
         let beats = |a: &Candidate, b: &Candidate| {
-            a.cost <= b.cost && a.needs.iter().all(|need| b.needs.contains(need))
+            let (these, those) = (a.needs.as_slice(), b.needs.as_slice());
+            a.cost <= b.cost && these.iter().all(|need| those.iter().any(|own| own == need))
         };
         let known = &mut self.of[state];
-        if !candidate.needs.contains(&state) && !known.iter().any(|other| beats(other, &candidate))
-        {
+        let is_kept = candidate.needs.iter().all(|&need| need != state)
+            && !known.iter().any(|other| beats(other, &candidate));
+        if is_kept {
             known.retain(|other| !beats(&candidate, other));
             known.push(candidate);
+        }
+        is_kept
+    }
+
+    /// `of_forms` is what the operands add to the instruction's cost.
+    pub fn keep_instruction(
+        &mut self,
+        state: State,
+        instruction: &'a Arc<Instruction>,
+        operands: &[Operand<'a>],
+        of_forms: f32,
+    ) {
+        let mut needs: SmallVec<[State; 3]> = SmallVec::new();
+        for need in operands.iter().filter_map(Operand::register) {
+            if needs.iter().all(|&own| own != need) {
+                needs.push(need);
+            }
+        }
+        let first = self.operands.len();
+        let candidate = Candidate {
+            way: Way::Instruction(instruction, first..first + operands.len()),
+            cost: instruction.cost.cost + of_forms,
+            needs,
+        };
+        if self.keep(state, candidate) {
+            self.operands.extend_from_slice(operands);
         }
     }
 }

@@ -322,34 +322,31 @@ impl<'a> Explorer<'_, 'a> {
         for (&arg, forms) in args.iter().zip(&selectable.forms) {
             options.push(self.options(self.graph.find(arg), forms));
         }
-        let count = options
+        let Some(mut operands) = options
             .iter()
-            .fold(1usize, |count, list| count.saturating_mul(list.len()));
-        for mut number in 0..count.min(MOST_COMBINATIONS) {
-            let mut operands: SmallVec<[Operand; 3]> = SmallVec::new();
-            for list in &options {
-                operands.push(list[number % list.len()]);
-                number /= list.len();
+            .map(|list| list.first().copied())
+            .collect::<Option<SmallVec<[Operand; 4]>>>()
+        else {
+            return;
+        };
+        let mut picks: SmallVec<[usize; 4]> = smallvec![0; options.len()];
+        for _ in 0..MOST_COMBINATIONS {
+            if let Some(cost) = cost_of_forms(&operands, selectable.limits) {
+                self.found
+                    .keep_instruction(state, instruction, &operands, cost);
             }
-            let Some(cost) = cost_of_forms(&operands, selectable.limits) else {
-                continue;
-            };
-            let mut needs: SmallVec<[State; 3]> = SmallVec::new();
-            for need in operands.iter().filter_map(Operand::register) {
-                if !needs.contains(&need) {
-                    needs.push(need);
-                }
+            // The picks count up like the digits of a number.
+            let has_more = (0..picks.len()).any(|index| {
+                let pick = &mut picks[index];
+                *pick = Some(*pick + 1)
+                    .filter(|&next| next < options[index].len())
+                    .unwrap_or(0);
+                operands[index] = options[index][*pick];
+                *pick > 0
+            });
+            if !has_more {
+                break;
             }
-            let first = self.found.operands.len();
-            self.found.operands.extend(operands);
-            self.found.keep(
-                state,
-                Candidate {
-                    way: Way::Instruction(instruction, first..self.found.operands.len()),
-                    cost: instruction.cost.cost + cost,
-                    needs,
-                },
-            );
         }
     }
 

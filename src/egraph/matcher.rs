@@ -160,6 +160,11 @@ impl<'s> Search<'s, '_> {
 
     fn goal(&mut self, pattern: &'s Expr, class: Id, path: Path) {
         let graph = self.graph;
+        if self.purpose == Purpose::Selection
+            && let Expr::Var(index) = pattern
+        {
+            return self.bind(*index, graph.find(class), path);
+        }
         let class = &graph.egraph[class];
         let path = Path {
             latest: path.latest.max(class.data.changed),
@@ -175,11 +180,7 @@ impl<'s> Search<'s, '_> {
                     });
                 }
             }
-            Expr::Var(index) => match class
-                .data
-                .redirect
-                .filter(|_| self.purpose == Purpose::Rewriting)
-            {
+            Expr::Var(index) => match class.data.redirect {
                 Some(redirect) => {
                     let latest = path.latest.max(graph.data(redirect).changed);
                     self.bind(

@@ -10,6 +10,7 @@ mod floats;
 mod int_ops;
 mod ints;
 mod known;
+mod memo;
 mod range;
 mod word;
 
@@ -163,11 +164,15 @@ pub fn transfer(mode: Mode, operator: Operator, args: &[&Facts]) -> Facts {
         }
         _ => {}
     }
+    memo::remembered(mode, operator, args, || computed(mode, operator, args))
+}
+
+fn computed(mode: Mode, operator: Operator, args: &[&Facts]) -> Facts {
     let constants: Option<SmallVec<[u64; 3]>> = args.iter().map(|arg| arg.as_constant()).collect();
     if let Some(constants) = constants
         && let (bits, true) = meaning::evaluate(mode, operator, &constants)
     {
-        return Facts::constant(width, bits);
+        return Facts::constant(operator.width(), bits);
     }
     let args: SmallVec<[_; 3]> = args.iter().map(|arg| arg.load()).collect();
     Facts::store(transfer_known(mode, operator, &args).tidy())
@@ -198,12 +203,19 @@ pub fn evaluate(mode: Mode, expr: &Expr, variable: &dyn Fn(usize) -> Facts) -> F
         Expr::Const { width, bits } => Facts::constant(*width, *bits),
         Expr::Apply(Head::Inst { width, .. }, _) => Facts::unknown(*width),
         Expr::Apply(Head::Op(operator), args) => {
-            let operand = |(index, arg): (usize, &Expr)| match arg {
+            let operand = |index: usize| match &args[index] {
+                Expr::Var(index) => variable(*index),
                 Expr::Any => Facts::unknown(operator.operands()[index].bits()),
-                _ => evaluate(mode, arg, variable),
+                arg => evaluate(mode, arg, variable),
             };
-            let facts: SmallVec<[Facts; 4]> = args.iter().enumerate().map(operand).collect();
-            transfer(mode, *operator, &facts.iter().collect::<SmallVec<[_; 4]>>())
+            match args.len() {
+                1 => transfer(mode, *operator, &[&operand(0)]),
+                2 => transfer(mode, *operator, &[&operand(0), &operand(1)]),
+                count => {
+                    let facts: SmallVec<[Facts; 4]> = (0..count).map(operand).collect();
+                    transfer(mode, *operator, &facts.iter().collect::<SmallVec<[_; 4]>>())
+                }
+            }
         }
     }
 }

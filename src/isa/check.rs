@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::form::compile_kind;
+use super::form::KnownKinds;
 use super::{Features, Library};
 use crate::error::{Fault, Result};
 use crate::rules::index::Topic;
@@ -35,8 +35,9 @@ impl Library {
         kinds.sort();
         kinds.dedup();
         for features in self.cpus.iter().map(|(_, cpu)| cpu).chain([&known]) {
+            let mut compiled = KnownKinds::default();
             for (kind, ty) in &kinds {
-                faults.extend(compile_kind(self, features, kind, *ty).err());
+                faults.extend(compiled.forms(self, features, kind, *ty).err());
             }
         }
         let mut places = FxHashSet::default();

@@ -1,34 +1,42 @@
 //! The named properties of a cpu and of a function's modes, and the conditions on them.
 
-use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
 
 use crate::error::Result;
 use crate::meaning::Mode;
 use crate::rules::{Entry, Sexp};
 
+/// The names in order, each with its hash: passes ask for a feature far more often than anything sets one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Features(BTreeSet<Arc<str>>);
+pub struct Features(Vec<(Arc<str>, u64)>);
 
 impl Features {
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains(name)
+        let hash = FxBuildHasher.hash_one(name);
+        self.0.iter().any(|own| own.1 == hash && &*own.0 == name)
     }
 
     pub fn set(&mut self, name: &str, on: bool) {
-        if on {
-            self.0.insert(name.into());
-        } else {
-            self.0.remove(name);
+        match (self.0.binary_search_by(|own| (*own.0).cmp(name)), on) {
+            (Err(at), true) => self
+                .0
+                .insert(at, (name.into(), FxBuildHasher.hash_one(name))),
+            (Ok(at), false) => _ = self.0.remove(at),
+            _ => {}
         }
     }
 
     pub fn include(&mut self, other: &Features) {
-        self.0.append(&mut other.0.clone());
+        self.0.extend_from_slice(&other.0);
+        self.0.sort();
+        self.0.dedup();
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|name| &**name)
+        self.0.iter().map(|(name, _)| &**name)
     }
 
     pub fn mode(&self) -> Mode {

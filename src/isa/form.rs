@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Bank, Features, Library};
 use crate::error::Result;
 use crate::meaning::Ty;
 use crate::rules::index::Topic;
-use crate::rules::{Clauses, Compiler, Entry, Expr, Guard, Sexp};
+use crate::rules::{Clauses, Compiler, Expr, Guard, Sexp};
 
 pub const RESOURCE_COUNT: usize = 4;
 
@@ -81,34 +83,43 @@ pub fn kind_name(library: &Library, name: &Sexp) -> Result<Arc<str>> {
     }
 }
 
-/// The forms of a kind for an operand of type `ty`. A carrier is a kind with one plain form.
-pub fn compile_kind(
-    library: &Library,
-    features: &Features,
-    kind: &str,
-    ty: Ty,
-) -> Result<Vec<Form>> {
-    let ids: Vec<usize> = library.shelf.named(Topic::Form, kind).collect();
-    if ids.is_empty() {
-        return Ok(carrier(library, kind)
-            .map(Form::plain)
-            .into_iter()
-            .collect());
-    }
-    let (mut forms, mut defaults) = (Vec::new(), Vec::new());
-    for entry in ids.into_iter().map(|id| &library.shelf.slot(id).entry) {
-        if !features.satisfy(entry)? {
-            continue;
+/// The kinds that have been compiled under one set of features, by name and type.
+#[derive(Default)]
+pub struct KnownKinds(FxHashMap<(Arc<str>, Ty), Arc<[Arc<Form>]>>);
+
+impl KnownKinds {
+    /// The forms of a kind for an operand of type `ty`. A carrier is a kind with one plain form.
+    pub fn forms(
+        &mut self,
+        library: &Library,
+        features: &Features,
+        kind: &Arc<str>,
+        ty: Ty,
+    ) -> Result<Arc<[Arc<Form>]>> {
+        let key = (kind.clone(), ty);
+        if let Some(known) = self.0.get(&key) {
+            return Ok(known.clone());
         }
-        match entry.filled()?.clause("default") {
-            Some(pairs) => defaults.extend(attributes(pairs.iter())?),
-            None => forms.extend(compile_form(library, features, entry, ty)?),
+        let (mut forms, mut defaults) = (Vec::new(), Vec::new());
+        let mut ids = library.shelf.named(Topic::Form, kind).peekable();
+        if ids.peek().is_none() {
+            forms.extend(carrier(library, kind).map(Form::plain).map(Arc::new));
         }
+        for entry in ids.map(|id| &library.shelf.slot(id).entry) {
+            if !features.satisfy(entry)? {
+                continue;
+            }
+            let source = entry.filled()?;
+            match source.clause("default") {
+                Some(pairs) => defaults.extend(attributes(pairs.iter())?),
+                None => forms.extend(compile_form(library, features, self, &source, ty)?),
+            }
+        }
+        for form in forms.iter_mut().filter(|_| !defaults.is_empty()) {
+            Arc::make_mut(form).attributes.extend_from_slice(&defaults);
+        }
+        Ok(self.0.entry(key).or_insert(forms.into()).clone())
     }
-    for form in &mut forms {
-        form.attributes.extend(defaults.iter().cloned());
-    }
-    Ok(forms)
 }
 
 fn attributes<'a>(pairs: impl Iterator<Item = &'a Sexp>) -> Result<Vec<(Arc<str>, Arc<str>)>> {
@@ -122,10 +133,10 @@ fn attributes<'a>(pairs: impl Iterator<Item = &'a Sexp>) -> Result<Vec<(Arc<str>
 fn compile_form(
     library: &Library,
     features: &Features,
-    entry: &Entry,
+    known: &mut KnownKinds,
+    source: &Sexp,
     ty: Ty,
-) -> Result<Vec<Form>> {
-    let source = entry.filled()?;
+) -> Result<Vec<Arc<Form>>> {
     let ([_, pattern, inner, text], rest) =
         source.parts("(form PATTERN KIND \"TEXT\" CLAUSE...)")?;
     let clauses = Clauses::new(rest, &["types", "if", "set", "uses", "cost"])?;
@@ -141,12 +152,20 @@ fn compile_form(
     let [variable] = compiler.variables.as_slice() else {
         return Err(pattern.fault("a form has exactly one variable"));
     };
-    let mut forms = compile_kind(library, features, &kind_name(library, inner)?, variable.ty)?;
+    let mut forms = known
+        .forms(library, features, inner.atom()?, variable.ty)?
+        .to_vec();
+    if forms.is_empty() {
+        kind_name(library, inner)?;
+    }
+    if outer == Expr::Var(0) && rest.is_empty() && &**text.text()? == "{}" {
+        return Ok(forms);
+    }
     let guards = clauses
         .items("if")
         .map(|guard| Guard::compile(&mut compiler, guard));
     let guards = guards.collect::<Result<Vec<Guard>>>()?;
-    for form in &mut forms {
+    for form in forms.iter_mut().map(Arc::make_mut) {
         if !guards.is_empty() && form.pattern != Expr::Var(0) {
             return Err(inner.fault("a form with a guard cannot wrap a kind with modifiers"));
         }

@@ -21,7 +21,6 @@ mod user;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cranelift_entity::{EntityRef, entity_impl};
-use rustc_hash::FxHashMap;
 
 pub use check::named_features;
 pub use costs::{AtomicCosts, Cost, CostModel, DepthCosts};
@@ -67,8 +66,6 @@ pub struct Selectable {
     pub limits: Resources,
 }
 
-type FormCache = FxHashMap<(Arc<str>, Ty), Arc<[Arc<Form>]>>;
-
 pub struct Isa {
     pub library: Arc<Library>,
     pub features: Features,
@@ -78,7 +75,7 @@ pub struct Isa {
     no_menu: Menu,
     moves: OnceLock<Vec<InstId>>,
     selectables: Sparse<Selectable>,
-    forms: Mutex<FormCache>,
+    forms: Mutex<form::KnownKinds>,
 }
 
 impl Isa {
@@ -243,15 +240,9 @@ impl Isa {
     }
 
     fn forms(&self, kind: &Arc<str>, ty: Ty) -> Arc<[Arc<Form>]> {
-        let mut cache = self.forms.lock().expect("built-in forms compile");
-        let compile = || {
-            self.library
-                .built_in(form::compile_kind(&self.library, &self.features, kind, ty))
-        };
-        cache
-            .entry((kind.clone(), ty))
-            .or_insert_with(|| compile().into_iter().map(Arc::new).collect())
-            .clone()
+        let mut known = self.forms.lock().expect("built-in forms compile");
+        let forms = known.forms(&self.library, &self.features, kind, ty);
+        self.library.built_in(forms)
     }
 
     /// Every instruction of this cpu.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::sparse::Sparse;
 use super::{Instruction, Intrinsic};
 use crate::error::{Fault, Result, Span};
-use crate::rules::index::{Index, Topic};
+use crate::rules::index::{Index, Probe, Topic};
 use crate::rules::{self, Definition, Entry, Rule, Sexp};
 
 /// Whose file an entry is in.
@@ -104,9 +104,16 @@ impl Shelf {
         }
     }
 
+    fn files_with(&self, topic: Topic, prefix: &str) -> impl Iterator<Item = &File> {
+        let probe = Probe::new(topic, prefix);
+        let files = self.files.iter();
+        files.filter(move |file| probe.may_be_in(&file.index))
+    }
+
     /// The keys of the topic that start with `prefix`, each with the number of its entry.
+    /// A prefix is empty, or has at least the key's whole first word.
     pub fn starting(&self, topic: Topic, prefix: &str) -> impl Iterator<Item = (&str, usize)> {
-        self.files.iter().flat_map(move |file| {
+        self.files_with(topic, prefix).flat_map(move |file| {
             let keys = Index::new(&file.index).starting(topic, prefix);
             keys.map(|(key, number)| {
                 (
@@ -119,7 +126,7 @@ impl Shelf {
 
     /// The entries of this name, in the order of the files.
     pub fn named(&self, topic: Topic, name: &str) -> impl Iterator<Item = usize> {
-        self.files.iter().flat_map(move |file| {
+        self.files_with(topic, name).flat_map(move |file| {
             let keys = Index::new(&file.index).starting(topic, name);
             keys.take_while(|(key, _)| key.len() == name.len())
                 .map(|(_, number)| file.first + number)

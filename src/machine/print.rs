@@ -19,13 +19,10 @@ pub fn render(inst: &Inst, spell: Speller) -> Vec<String> {
     else {
         unreachable!("only instructions with a syntax are rendered");
     };
-    let hole = |name: &str, part: &str| -> String {
-        if let Some(index) = instruction
-            .operands
-            .iter()
-            .position(|operand| &*operand.name == name)
-        {
-            return operand_text(&inst.operands[index], part, spell);
+    let hole = |name: &str, part: &str, text: &mut String| {
+        let mut operands = instruction.operands.iter();
+        if let Some(index) = operands.position(|operand| &*operand.name == name) {
+            return write_operand(&inst.operands[index], part, spell, text);
         }
         let results = instruction.bank.map(|_| "d").into_iter();
         let index = results
@@ -37,45 +34,66 @@ pub fn render(inst: &Inst, spell: Speller) -> Vec<String> {
                 instruction.name
             )
         });
-        spell(Value::Reg(inst.defs[index]), part)
+        text.push_str(&spell(Value::Reg(inst.defs[index]), part));
     };
-    lines.iter().map(|line| fill(line, &hole)).collect()
+    let filled = |line: &String| {
+        let mut text = String::with_capacity(2 * line.len());
+        fill(line, hole, &mut text);
+        text
+    };
+    lines.iter().map(filled).collect()
 }
 
-fn operand_text(operand: &Operand, part: &str, spell: Speller) -> String {
-    let carrier = |_: &str, part: &str| match (operand.value, part) {
-        (Value::Constant { width, bits }, "s") => sign_extend(bits, width).to_string(),
-        (Value::Constant { bits, .. }, "u") => bits.to_string(),
-        (Value::Constant { bits, .. }, "x") => format!("{bits:#x}"),
-        (value, _) => spell(value, part),
+fn write_operand(operand: &Operand, part: &str, spell: Speller, text: &mut String) {
+    let carrier = |_: &str, part: &str, text: &mut String| {
+        _ = match (operand.value, part) {
+            (Value::Constant { width, bits }, "s") => write!(text, "{}", sign_extend(bits, width)),
+            (Value::Constant { bits, .. }, "u") => write!(text, "{bits}"),
+            (Value::Constant { bits, .. }, "x") => write!(text, "{bits:#x}"),
+            (value, _) => text.write_str(&spell(value, part)),
+        }
     };
-    let text = match &operand.form {
+    let template = match &operand.form {
         Some(form) if part.is_empty() => Some(form.text.as_str()),
         Some(form) => form.attribute(part),
         None => None,
     };
-    text.map_or_else(|| carrier("", part), |text| fill(text, &carrier))
+    match template {
+        Some("{}") => carrier("", "", text),
+        Some(template) => fill(template, carrier, text),
+        None => carrier("", part, text),
+    }
 }
 
-fn fill(template: &str, hole: &dyn Fn(&str, &str) -> String) -> String {
-    let mut filled = String::with_capacity(2 * template.len());
+fn operand_text(operand: &Operand, spell: Speller) -> String {
+    let mut text = String::new();
+    write_operand(operand, "", spell, &mut text);
+    text
+}
+
+/// These texts are too short for the library's searches to pay for their set-up.
+fn split_at_byte(text: &str, wanted: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == wanted)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+fn fill(template: &str, hole: impl Fn(&str, &str, &mut String), text: &mut String) {
     let mut rest = template;
-    while let Some(brace) = rest.find(['{', '}']) {
-        filled.push_str(&rest[..brace]);
+    while let Some(brace) = rest.bytes().position(|byte| matches!(byte, b'{' | b'}')) {
+        text.push_str(&rest[..brace]);
         rest = &rest[brace..];
-        if rest.starts_with("{{") || rest.starts_with("}}") {
-            filled.push_str(&rest[..1]);
+        if let [b'{', b'{', ..] | [b'}', b'}', ..] = rest.as_bytes() {
+            text.push_str(&rest[..1]);
             rest = &rest[2..];
             continue;
         }
-        let (inside, after) = rest[1..]
-            .split_once('}')
-            .expect("a built-in syntax closes its holes");
-        let (name, part) = inside.split_once('.').unwrap_or((inside, ""));
-        filled.push_str(&hole(name, part));
+        let (inside, after) =
+            split_at_byte(&rest[1..], b'}').expect("a built-in syntax closes its holes");
+        let (name, part) = split_at_byte(inside, b'.').unwrap_or((inside, ""));
+        hole(name, part, text);
         rest = after;
     }
-    filled + rest
+    text.push_str(rest);
 }
 
 impl Kind {
@@ -116,7 +134,7 @@ pub fn listing(function: &Function, isa: &Isa) -> String {
             let operands: Vec<String> = inst
                 .operands
                 .iter()
-                .map(|o| operand_text(o, "", &spell))
+                .map(|o| operand_text(o, &spell))
                 .collect();
             let name = inst.kind.name();
             let assignment = if defs.is_empty() {

@@ -44,7 +44,27 @@ pub struct Record {
     pub variant: Option<u32>,
 }
 
-/// Three counts, then that many scopes, records and sorted keys of four words each, then the keys' text.
+/// The rows of a file's filter, which has the bit of each of its keys' probes.
+const FILTER_ROWS: usize = 8;
+
+/// A hash of a topic and of a key's first word. It rules out most files without a search.
+#[derive(Clone, Copy)]
+pub struct Probe(usize);
+
+impl Probe {
+    pub fn new(topic: Topic, key: &str) -> Self {
+        let word = key.bytes().take_while(|byte| !b". ".contains(byte));
+        let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x9e37_79b1);
+        let hash = word.fold(mix(1, topic as u8), mix);
+        Self((hash >> 16) as usize % (128 * FILTER_ROWS))
+    }
+
+    pub fn may_be_in(self, index: &[u8]) -> bool {
+        index[self.0 / 8] >> (self.0 % 8) & 1 == 1
+    }
+}
+
+/// The filter, three counts, that many scopes, records and sorted keys of four words each, and the keys' text.
 #[derive(Clone, Copy)]
 pub struct Index<'a> {
     scopes: &'a [[u8; 16]],
@@ -59,6 +79,7 @@ fn words(row: &[u8; 16]) -> [u32; 4] {
 
 impl<'a> Index<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
+        let bytes = &bytes[16 * FILTER_ROWS..];
         let rows = bytes.as_chunks().0;
         let [scopes, records, keys, _] = words(&rows[0]).map(|count| count as usize);
         Self {
@@ -313,7 +334,13 @@ impl Builder {
             .into_iter()
             .chain(self.scopes.iter().chain(&self.records).copied())
             .chain(keys);
-        let mut bytes: Vec<u8> = rows.flatten().flat_map(u32::to_le_bytes).collect();
+        let mut bytes = vec![0; 16 * FILTER_ROWS];
+        for (topic, key, _) in &self.keys {
+            for Probe(bit) in [key, ""].map(|key| Probe::new(*topic, key)) {
+                bytes[bit / 8] |= 1 << (bit % 8);
+            }
+        }
+        bytes.extend(rows.flatten().flat_map(u32::to_le_bytes));
         bytes.extend(text.bytes());
         bytes
     }

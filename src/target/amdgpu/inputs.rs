@@ -7,7 +7,7 @@ use super::cpu::{Cpu, Generation};
 use super::registers::{FIRST_TRAP, FIRST_VECTOR};
 use super::role::{Role, Stage, System};
 use super::survey::Survey;
-use crate::ir::{Attributes, Function};
+use crate::ir::{Attribute, Attributes, Function};
 use crate::isa::abi::{Implicit, Location};
 use crate::target::{Job, Target};
 
@@ -112,7 +112,9 @@ impl Derived {
 }
 
 pub fn declines(attributes: &Attributes, name: &str) -> bool {
-    attributes.text(&format!("amdgpu-no-{name}")).is_some()
+    attributes.0.iter().any(|attribute| {
+        matches!(attribute, Attribute::Pair(key, _) if key.strip_prefix("amdgpu-no-") == Some(name))
+    })
 }
 
 impl Inputs {

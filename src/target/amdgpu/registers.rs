@@ -123,7 +123,7 @@ pub fn name(unit: u16, count: u16) -> String {
         _ => ("s", unit),
     };
     match count {
-        1 => format!("{prefix}{index}"),
+        1 => [prefix, itoa::Buffer::new().format(index)].concat(),
         _ => format!("{prefix}[{index}:{}]", index + count - 1),
     }
 }

@@ -99,10 +99,10 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, line: String) {
-        _ = match line.ends_with(':') {
-            true => writeln!(self.text, "{line}"),
-            false => writeln!(self.text, "\t{line};"),
-        };
+        match line.ends_with(':') {
+            true => self.text.extend([&line, "\n"]),
+            false => self.text.extend(["\t", &line, ";\n"]),
+        }
     }
 
     fn register(&self, reg: Reg) -> String {

@@ -104,10 +104,12 @@ impl BitAnd for Units {
 
 /// The registers that an operand names, under whatever modifiers.
 pub fn units(operand: &str) -> Option<Range<u16>> {
-    let name = operand
-        .trim_start_matches("sext(")
-        .trim_matches(['-', '|', ')']);
-    let name = name.trim_end_matches(".l").trim_end_matches(".h");
+    let name = operand.strip_prefix("sext(").unwrap_or(operand);
+    let name = name.trim_matches(['-', '|', ')']);
+    let name = match name.as_bytes() {
+        [.., b'.', b'l' | b'h'] => &name[..name.len() - 2],
+        _ => name,
+    };
     let (base, numbers) = match name {
         "vcc" => return Some(VCC..VCC + 2),
         "vcc_lo" => return Some(VCC..VCC + 1),
@@ -122,6 +124,9 @@ pub fn units(operand: &str) -> Option<Range<u16>> {
             _ => (FIRST_TRAP, name.strip_prefix("ttmp")?),
         },
     };
+    if let Ok(only) = numbers.parse::<u8>().map(u16::from) {
+        return Some(base + only..base + only + 1);
+    }
     let numbers = numbers.trim_matches(['[', ']']);
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
     let [first, last] = [first, last].map(|number| number.parse::<u8>().ok().map(u16::from));

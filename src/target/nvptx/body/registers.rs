@@ -42,7 +42,7 @@ impl Registers {
             self.counts[class] += 1;
             self.counts[class]
         });
-        format!("{}{number}", CLASSES[class].1)
+        [CLASSES[class].1, itoa::Buffer::new().format(*number)].concat()
     }
 
     pub fn list(&mut self, parts: &[Reg]) -> String {
