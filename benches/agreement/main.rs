@@ -6,6 +6,8 @@
 mod programs;
 mod references;
 
+use std::process::ExitCode;
+
 use eopt::{CostFile, Level, Measured, Meter, Objective, Options};
 use programs::{Dice, Shape};
 use references::Outcome;
@@ -158,7 +160,12 @@ fn report_objectives_in_sass(functions: &[Vec<Code>]) {
     );
 }
 
-fn main() -> Outcome<()> {
+fn main() -> ExitCode {
+    let outcome = run().inspect_err(|error| eprintln!("error: {error}"));
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Outcome<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let has = |word: &str| words.iter().any(|own| own == word);
     if has("--print-ir") {

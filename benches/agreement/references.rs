@@ -29,13 +29,15 @@ pub fn llvm_mca(cpu: &str, functions: &[Measured], folder: &Path) -> Outcome<Vec
         let left_out = ["s_wait", "s_delay_alu", "s_setpc", "s_cbranch", "s_branch"];
         let lines = function.assembly.lines().map(str::trim);
         let lines = lines.filter(|line| line.starts_with("v_") || line.starts_with("s_"));
-        let lines: Vec<&str> = lines
+        let mut lines: Vec<&str> = lines
             .filter(|line| !left_out.iter().any(|start| line.starts_with(start)))
             .collect();
-        // A region may not be empty.
+        // It would skip an empty region.
+        lines.extend(lines.is_empty().then_some("s_nop 0"));
+        // Without the directive, llvm-mca reads the comment after an instruction twice.
         _ = writeln!(
             text,
-            "; LLVM-MCA-BEGIN\ns_nop 0\n{}\n; LLVM-MCA-END",
+            "; LLVM-MCA-BEGIN\n{}\n.text\n; LLVM-MCA-END",
             lines.join("\n")
         );
     }
