@@ -63,14 +63,39 @@ fn longest_chain(block: &Block) -> f64 {
     longest.into()
 }
 
-/// Each block counts as often as it is guessed to run. With `depth`, its cycles count too, as in extraction.
+/// The chance that a call reaches each block, if a branch within one loop goes either way as often.
+fn chances(function: &Function) -> Vec<f64> {
+    let mut chances = vec![0.0f64; function.blocks.len()];
+    chances[0] = 1.0;
+    for (index, block) in function.blocks.iter().enumerate() {
+        let mut onward = block.successors();
+        onward.retain(|to| *to > index);
+        let stays = onward
+            .iter()
+            .all(|&to| function.blocks[to].loop_depth >= block.loop_depth);
+        let share = chances[index] / if stays { onward.len() as f64 } else { 1.0 };
+        onward
+            .into_iter()
+            .for_each(|to| chances[to] = (chances[to] + share).min(1.0));
+    }
+    chances
+}
+
+/// Each block counts as often as it is guessed to run. A wave runs both arms of a branch.
+///
+/// A processor with `depth` runs one arm, and its cycles count too, as in extraction.
 pub fn of_function(function: &Function, depth: Option<DepthCosts>) -> f64 {
-    let price = |block: &Block| {
+    let price = |(block, chance): (&Block, f64)| {
         let sum = of_block(block);
-        let waiting = depth.map_or(0.0, |DepthCosts { cycle, width }| {
-            f64::from(cycle) * longest_chain(block).max(sum / f64::from(width))
+        let once = depth.map_or(sum, |DepthCosts { cycle, width }| {
+            chance * (sum + f64::from(cycle) * longest_chain(block).max(sum / f64::from(width)))
         });
-        (sum + waiting) * f64::from(block.frequency())
+        once * f64::from(block.frequency())
     };
-    function.blocks.iter().map(price).sum()
+    function
+        .blocks
+        .iter()
+        .zip(chances(function))
+        .map(price)
+        .sum()
 }

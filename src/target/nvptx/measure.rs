@@ -5,7 +5,7 @@ use crate::target::Job;
 use crate::target::figures::Figures;
 
 const SASS_BYTES: f64 = 16.0;
-/// ptxas makes about this many copies of a loop of one block, unless the block is dearer than that.
+/// ptxas makes about this many copies of a loop of one block of arithmetic, unless the block is dearer than that.
 const COPIES: f64 = 5.0;
 const DEAREST_UNROLLED: f64 = 40.0;
 
@@ -24,7 +24,10 @@ pub fn measure(job: Job, code: &machine::Function, text: &str) -> Figures {
 
 fn unrolled((index, block): (usize, &machine::Block)) -> f64 {
     let price = price::of_block(block);
-    let repeats = block.successors().contains(&index) && !block.stays_rolled;
+    let has_effect = |inst: &machine::Inst| inst.is_ordered() || inst.is_plain_load();
+    let repeats = block.successors().contains(&index)
+        && !block.stays_rolled
+        && !block.insts.iter().any(has_effect);
     price
         * if repeats && price <= DEAREST_UNROLLED {
             COPIES
