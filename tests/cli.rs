@@ -1,13 +1,14 @@
 //! The command as a user meets it: options, streams, files and exit codes.
 #![cfg(unix)]
 
+mod command;
+
 use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::Stdio;
 
-use tempfile::TempDir;
+use command::{Folder, stdout};
 
 const LEAST: &str = "\
 define i32 @least(i32 %a, i32 %b) {
@@ -15,51 +16,6 @@ define i32 @least(i32 %a, i32 %b) {
   ret i32 %r
 }
 ";
-
-/// A folder to run in, which holds `f.ll`.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(source: impl AsRef<[u8]>) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::write(folder.path("f.ll"), source).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_eopt"));
-        command.current_dir(&self.0);
-        command.args(arguments.split_whitespace());
-        command
-    }
-
-    fn succeed(&self, arguments: &str) -> String {
-        stdout(self.command(arguments).output().unwrap())
-    }
-
-    #[track_caller]
-    fn fail(&self, arguments: &str, code: i32, message: &str) {
-        let output = self.command(arguments).output().unwrap();
-        let report = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(code), "{arguments}: {report}");
-        assert!(report.contains(message), "{arguments}: {report}");
-        assert!(output.stdout.is_empty());
-    }
-}
-
-fn stdout(output: Output) -> String {
-    let report = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && report.is_empty(), "{report}");
-    String::from_utf8(output.stdout).unwrap()
-}
 
 /// Functions that differ from each other, and in how long they take to compile.
 fn many_functions(count: usize) -> String {
@@ -220,7 +176,7 @@ fn the_exit_code_tells_failures_apart() {
         Folder::with(source).fail("--target hexagon f.ll", code, message);
     };
     refuse(b"\ndefine i32 @f() { ret i32 %x }", 1, "f.ll:2:27");
-    refuse(b"\n\n; \xff", 1, "f.ll:3: this is not UTF-8");
+    refuse(b"\n\n; \xff", 1, "f.ll:3:3: this is not UTF-8");
     refuse(
         b"define fp128 @f(fp128 %x) { ret fp128 %x }",
         3,

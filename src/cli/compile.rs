@@ -256,7 +256,8 @@ impl Job {
         while let Some(word) = typed.next() {
             match word.trim_start_matches('-') {
                 "filetype" | "o" | "output" if word.starts_with('-') => _ = typed.next(),
-                name if word.starts_with("-o=")
+                name if word.starts_with("-o") && Some(&word[2..]) == output.to_str()
+                    || word.starts_with("-o=")
                     || name.starts_with("filetype=")
                     || name.starts_with("output=") => {}
                 _ => own.push(word),

@@ -189,7 +189,9 @@ impl Adviser<'_> {
             advice.stopped = vec![cite_rule(isa.rule(miss.rule), isa)];
             let covers = |known: &Advice| {
                 let is_as_good = known.saving + LEAST_SAVING > advice.saving;
-                known.fold == advice.fold || is_as_good && known.value == advice.value
+                let [own, other] = [known, &advice].map(|it| it.fold.split(" for ").next());
+                known.fold == advice.fold
+                    || is_as_good && (known.value == advice.value || own == other)
             };
             if !remedied.iter().chain(&found).any(covers) {
                 found.push(advice);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::account::Setting;
-use super::advice::{Advice, Adviser, NEEDS};
+use super::advice::{Advice, Adviser, LEAST_SAVING, NEEDS};
 use super::words::join;
 use crate::ir::{self, Attribute};
 use crate::isa::{Features, Isa, named_features};
@@ -25,7 +25,7 @@ pub struct OtherTarget<'a> {
     compilation: Compilation<'a>,
 }
 
-/// The module for each other cpu that the rules tell apart, and with each feature switched.
+/// The module for each other cpu that the rules tell apart, the likest first, and with each feature switched.
 pub fn other_targets<'a>(
     module: &'a ir::Module,
     job: Job,
@@ -53,7 +53,13 @@ pub fn other_targets<'a>(
         changes.push((format!("-mattr={word}"), options));
     }
     let mut seen = Vec::from_iter(library.cpu(&job.target.cpu).map(outline));
-    for (name, cpu) in &library.cpus {
+    let mut cpus = Vec::from_iter(&library.cpus);
+    cpus.sort_by_key(|(_, cpu)| {
+        read.iter()
+            .filter(|it| cpu.has(it) != job.target.features.has(it))
+            .count()
+    });
+    for (name, cpu) in cpus {
         if !seen.contains(&outline(cpu)) {
             seen.push(outline(cpu));
             let mut options = options.clone();
@@ -101,7 +107,6 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
             None => found.push((advice, vec![other.option.clone()])),
         }
     }
-    found.sort_by(|a, b| b.0.saving.total_cmp(&a.0.saving));
     let with_remedy = |(advice, options): (Advice, Vec<String>)| Advice {
         remedy: Some(join(&options[..options.len().min(3)], "or")),
         ..advice
@@ -109,7 +114,11 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
     // Of the cpus, only the best is told.
     let is_cpu = |(_, options): &(Advice, Vec<String>)| options[0].starts_with("-mcpu");
     let (cpus, features): (Vec<_>, Vec<_>) = found.into_iter().partition(is_cpu);
-    let told = features.into_iter().chain(cpus.into_iter().take(1));
+    let most = cpus.iter().map(|it| it.0.saving).fold(0.0, f64::max);
+    let best = cpus
+        .into_iter()
+        .find(|it| it.0.saving + LEAST_SAVING > most);
+    let told = features.into_iter().chain(best);
     told.map(with_remedy).collect()
 }
 

@@ -27,6 +27,8 @@ pub use run::{Finding, Verdict, VerifyOptions, verify};
 pub use user::{library_with, own_library, with_rivals};
 
 #[cfg(test)]
+mod extension;
+#[cfg(test)]
 mod mutation;
 #[cfg(test)]
 mod soundness;

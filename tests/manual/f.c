@@ -1,0 +1,1 @@
+int least(int a, int b) { return a < b ? a : b; }
