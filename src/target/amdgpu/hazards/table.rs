@@ -1,4 +1,4 @@
-//! The hazards of each generation, bar those of matrix, image and interpolation instructions.
+//! The hazards of each generation, bar those of MFMA, image and interpolation instructions.
 //!
 //! Above each entry stands its source: a function of LLVM's `GCNHazardRecognizer.cpp`, another file of
 //! LLVM's, or what llc 22 was seen to pad.
@@ -23,9 +23,9 @@ pub(super) fn of(features: &Features) -> (Generation, Vec<&'static Hazard>) {
         Generation::Gfx9 => &[GFX9, REPLAY],
         Generation::Gfx10 if is_first_rdna.contains(&true) => &[GFX10_1, REPLAY, PERMUTE],
         Generation::Gfx10 => &[],
-        Generation::Gfx11 if cpu.lanes == 64 => &[GFX11, GFX11_WAVE64, PERMUTE],
-        Generation::Gfx11 => &[GFX11, PERMUTE],
-        Generation::Gfx12 => &[GFX12, PERMUTE],
+        Generation::Gfx11 if cpu.lanes == 64 => &[GFX11, GFX11_WAVE64, PERMUTE, MATRIX],
+        Generation::Gfx11 => &[GFX11, PERMUTE, MATRIX],
+        Generation::Gfx12 => &[GFX12, PERMUTE, MATRIX],
         Generation::Gfx1250 => &[GFX1250, PERMUTE],
     };
     (cpu.generation, tables.iter().copied().flatten().collect())
@@ -143,5 +143,22 @@ const PERMUTE: &[Hazard] = &[
         ],
         |line, _| all_if(line.unit == Unit::Vector && line.mnemonic != "v_nop"),
         Fix::Line("v_mov_b32 v0, v0"),
+    ),
+];
+
+const MATRIX: &[Hazard] = &[
+    // fixWMMAHazards
+    open(
+        "a matrix product is a factor of the next",
+        None,
+        [
+            |line| line.writes.when(line.starts_with(&["v_wmma"])),
+            |line| match line.unit {
+                Unit::Unknown => line.reads,
+                _ => (line.operand(1) | line.operand(2)).when(line.starts_with(&["v_wmma"])),
+            },
+        ],
+        |line, _| all_if(line.unit == Unit::Vector),
+        Fix::Line("v_nop"),
     ),
 ];

@@ -189,11 +189,13 @@ macro_rules! cpus {
 }
 
 const PERMUTATION: &str = "v_cmpx_eq_u32 0, v0; v_nop; v_permlanex16_b32 v1, v2, s0, s1";
+const MATRICES: &str = "v_wmma_i32_16x16x16_iu4 v[0:7], v8, v9, v[0:7]; v_wmma_i32_16x16x16_iu4 v[8:15], v16, v1, v[8:15]";
 const SCALAR_RUN: &str = "s_load_dword s0, s[4:5], 0x0; s_load_dword s4, s[6:7], 0x0";
 
 // Each cpu, with lines for the hazards that llc's code keeps clear of.
 cpus! {
     gfx942 "gfx942" "" [
+        "v_dot4_u32_u8 v0, v1, v2, v3; s_nop 1; v_not_b32 v4, v0",
         "s_mov_b32 m0, s0; s_sendmsg sendmsg(MSG_INTERRUPT)",
         "v_mov_b32_sdwa v0, v1 dst_sel:WORD_1; v_not_b32 v0, v0",
         "global_load_dword v0, v[2:3], off; global_load_dword v2, v[4:5], off",
@@ -208,8 +210,8 @@ cpus! {
         SCALAR_RUN,
     ];
     gfx1030 "gfx1030" "" [];
-    gfx1100 "gfx1100" "" [PERMUTATION];
-    gfx1100_wave64 "gfx1100" "+wavefrontsize64" [PERMUTATION];
-    gfx1200 "gfx1200" "" [PERMUTATION];
+    gfx1100 "gfx1100" "" [PERMUTATION, MATRICES];
+    gfx1100_wave64 "gfx1100" "+wavefrontsize64" [PERMUTATION, MATRICES];
+    gfx1200 "gfx1200" "" [PERMUTATION, MATRICES];
     gfx1250 "gfx1250" "" [PERMUTATION];
 }

@@ -90,6 +90,17 @@ pub const GFX9: &[Hazard] = &[
         wide_store_data,
         vector_writes,
     ),
+    // checkMAIVALUHazards, which spares a sum that the same kind of product goes on with
+    slots(
+        "a dot product is used or overwritten",
+        3,
+        |line| {
+            vector_writes(line)
+                .vectors()
+                .when(line.starts_with(&["v_dot"]))
+        },
+        |line| line.reads | line.writes,
+    ),
     // checkDPPHazards
     slots(
         "other lanes are read from a fresh result",
