@@ -292,11 +292,15 @@ pub fn machine_code(
         ..task(job, program, search)
     })?;
     job.target.family.backend.lower(job, &mut code)?;
+    let over_limit = |cause| Fault::limit(job.global.span, cause);
+    if let Some(file) = &registers {
+        machine::Numbering::check_size(&code, file).map_err(over_limit)?;
+    }
     debug_assert_eq!(machine::validate(&code, registers.as_ref()), Ok(()));
     if let Some(file) = registers.as_ref().filter(|_| stage != Stage::Selected) {
         info_span!("schedule").in_scope(|| machine::schedule(&mut code, file));
         let allocated = info_span!("allocate").in_scope(|| machine::allocate(&mut code, file));
-        allocated.map_err(|cause| Fault::limit(job.global.span, cause))?;
+        allocated.map_err(over_limit)?;
         debug_assert_eq!(machine::validate(&code, registers.as_ref()), Ok(()));
     }
     Ok(code)

@@ -133,11 +133,13 @@ impl Translator<'_> {
         operation: &'a Operation,
     ) -> Result<Statement<'a>> {
         let mut statement = Statement::default();
-        let mut wishes = Vec::new();
+        let (mut wishes, mut clobbers) = (Vec::new(), Vec::new());
         for text in constraints.split(',').filter(|text| !text.is_empty()) {
             match text.strip_prefix('~') {
                 Some(name) => {
-                    let units = self.context.target.clobbered(name.trim_matches(['{', '}']));
+                    let name = name.trim_matches(['{', '}']);
+                    clobbers.push(AssemblyPiece::Text(name.into()));
+                    let units = self.context.target.clobbered(name);
                     statement.assembly.clobbered.extend(units);
                 }
                 None => wishes.push(Wish::parse(text)),
@@ -170,6 +172,7 @@ impl Translator<'_> {
             };
             statement.numbered.push(piece);
         }
+        statement.numbered.extend(clobbers);
         match (types.next(), operands.next()) {
             (None, None) => Ok(statement),
             _ => Err(self.mismatch()),

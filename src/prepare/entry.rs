@@ -19,14 +19,26 @@ use crate::meaning::Shape;
 use crate::rules::{Expr, Head};
 
 impl Translator<'_> {
-    /// Those for the callee's whole name, or else for `name`, which is its stem.
+    /// Those for the callee's name with as many of its type suffixes as any has. `name` has none.
     fn entries_for(&self, name: &str, operation: &Operation) -> Vec<Arc<Intrinsic>> {
-        let isa = self.context.isa;
-        let exact = isa.intrinsics(operation.callee(self.context.module).unwrap_or(name));
-        match exact.is_empty() {
-            true => isa.intrinsics(&format!("llvm.{name}")),
-            false => exact,
+        let mut callee = operation.callee(self.context.module).unwrap_or(name);
+        loop {
+            let entries = self.context.isa.intrinsics(callee);
+            match callee.rsplit_once('.') {
+                Some((shorter, _))
+                    if entries.is_empty() && shorter.len() >= "llvm.".len() + name.len() =>
+                {
+                    callee = shorter
+                }
+                _ => return entries,
+            }
         }
+    }
+
+    /// Whether an entry names the callee with its type suffixes.
+    fn has_typed_entry(&self, name: &str, operation: &Operation) -> bool {
+        let callee = operation.callee(self.context.module).unwrap_or(name);
+        !callee.ends_with(name) && !self.context.isa.intrinsics(callee).is_empty()
     }
 
     pub fn has_entries(&self, name: &str, operation: &Operation) -> bool {
@@ -68,7 +80,9 @@ impl Translator<'_> {
         for operand in &operation.operands {
             // An entry for the next wider type might move the padding too.
             let leaves = self.leaves(&operand.ty)?;
-            if extent(&leaves) != whole_width(&leaves).into() {
+            if extent(&leaves) != whole_width(&leaves).into()
+                && !self.has_typed_entry(name, operation)
+            {
                 return Err(self.unsupported(format!("an argument of type {}", operand.ty)));
             }
             args.push(self.whole(operand)?);

@@ -3,7 +3,7 @@
 use super::translate::{Scalars, Translator};
 use crate::error::Result;
 use crate::ir::hints::{answer, gives_first_operand, is_hint};
-use crate::ir::{Call, Operand, Operation, Type};
+use crate::ir::{Call, Metadata, Operand, Operation, Type, Value};
 use crate::meaning::{Op, reduction};
 
 impl Translator<'_> {
@@ -28,6 +28,7 @@ impl Translator<'_> {
                 true => self.simd_intrinsic(operation),
                 false => self.target_intrinsic(name, operation),
             },
+            ("read_register" | "read_volatile_register", [name]) => self.named_register(name, ty),
             // LLVM allows null for an address that cannot be found.
             ("returnaddress" | "frameaddress", _) => self.answer(ty, 0),
             // Without an entry, no instruction that eopt writes can leave rounding to nearest.
@@ -54,6 +55,23 @@ impl Translator<'_> {
                 Ok(vec![self.builder.constant(leaf.ty.bits(), bits)])
             }
             _ => Err(self.unsupported(format!("this intrinsic with a result of type {ty}"))),
+        }
+    }
+
+    fn named_register(&mut self, name: &Operand, ty: &Type) -> Result<Scalars> {
+        let fields = match &name.value {
+            Value::Metadata(node) => match self.context.module.resolve(node) {
+                Metadata::Tuple(fields) => fields.as_slice(),
+                _ => &[],
+            },
+            _ => &[],
+        };
+        let [Metadata::Text(name)] = fields else {
+            return Err(self.unsupported("a register without a name"));
+        };
+        match self.apply_entry(&format!("eopt.register.{name}"), &[]) {
+            Some(value) if *ty == Type::Int(self.builder.width(value)) => Ok(vec![value]),
+            _ => Err(self.unsupported(format!("reading the register {name:?} as {ty}"))),
         }
     }
 

@@ -50,7 +50,7 @@ fn list_length(text: &str) -> Option<usize> {
 }
 
 #[derive(Logos)]
-#[logos(skip r"[ \t\r\n\u{feff}]+")]
+#[logos(skip r"[ \t\r\n\u{a0}\u{feff}]+")]
 #[logos(skip(r";[^\n]*", allow_greedy = true))]
 enum Token {
     #[token("(")]
@@ -59,7 +59,7 @@ enum Token {
     Close,
     #[regex(r#""[^"]*""#)]
     Text,
-    #[regex(r#"[^ \t\r\n\u{feff}();"]+"#)]
+    #[regex(r#"[^ \t\r\n\u{a0}\u{feff}();"]+"#)]
     Atom,
 }
 

@@ -103,6 +103,9 @@ impl<'a> Parser<'a> {
         let found = match self.peek() {
             Token::End => Token::End.description().to_owned(),
             Token::Invalid if spelling.contains('"') => "a string that never ends".to_owned(),
+            Token::Invalid if let Some(odd) = spelling.chars().find(|c| !c.is_ascii_graphic()) => {
+                format!("the character U+{:04X}", u32::from(odd))
+            }
             _ => {
                 let shown = &spelling[..spelling.floor_char_boundary(QUOTED_BYTES)];
                 format!("`{}`", shown.replace(char::is_control, "\u{FFFD}"))

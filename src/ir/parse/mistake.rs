@@ -27,10 +27,24 @@ const C_OPENINGS: &[&str] = &[
     "__device__",
     "__kernel",
     "kernel ",
+    "inline ",
+    "using ",
+    "class ",
+    "enum ",
+    "bool ",
+    "short ",
+    "uint",
+    "int8_t",
+    "int16_t",
+    "int32_t",
+    "int64_t",
+    "size_t",
+    "__attribute__",
+    "__host__",
 ];
 const ASSEMBLY_OPENINGS: &[&str] = &[
     ".text", ".globl", ".section", ".file", ".version", ".target", ".amdgcn_", ".visible",
-    ".p2align",
+    ".p2align", ".global", ".type", ".amdhsa_", ".entry", ".func", "s_", "v_", "jumpr ",
 ];
 const MLIR_OPENINGS: &[&str] = &[
     "module {",

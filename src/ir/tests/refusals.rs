@@ -14,6 +14,9 @@ fn bad_modules_name_their_cause() {
         ("#include <math.h>\nint main() {}", "C or C++ source"),
         ("\t.text\n\t.globl f", "assembly"),
         ("declare void @f(i8 addrspace(1)* %p)", "typed pointers"),
+        ("uint32_t f(void);", "C or C++ source"),
+        ("f:\n\tv_mov_b32 v0, v1", "assembly"),
+        ("@x =\u{a0}global i8 0", "U+00A0"),
         ("%t = type { %t }", "contains itself"),
         ("@x = global i8 0\n@x = global i8 0", "defined twice"),
         ("@x = global ptr @y", "not declared"),
@@ -46,6 +49,7 @@ fn bad_bodies_name_their_cause() {
             "constant i32",
         ),
         ("%a = call i32 @llvm.smax.i32(i32 %x)", "signature"),
+        ("%a = call i32 @llvm.ctlz.i32(i32 %x)", "LLVM 6 or earlier"),
         ("br label %0 next:", "entry block"),
         (
             "br label %next next: %a = phi i32 [ 0, %next ]",

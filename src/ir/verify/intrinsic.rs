@@ -2,7 +2,7 @@
 
 use super::operation::{is_float, is_int, is_vector, same_shape};
 use super::{Check, require};
-use crate::ir::{Global, GlobalKind, Operand, Operation, Type, Value};
+use crate::ir::{Global, GlobalKind, Module, Operand, Operation, Type, Value};
 
 pub fn check(callee: &Global, call: &Operation) -> Check {
     let (Some(name), GlobalKind::Function(declared)) =
@@ -40,6 +40,14 @@ pub fn check(callee: &Global, call: &Operation) -> Check {
         Some((false, wanted)) => Err(format!("`llvm.{name}` must have the signature {wanted}")),
         _ => Ok(()),
     }
+}
+
+/// Whether the call has a signature that LLVM still reads, but no longer writes.
+pub fn is_outdated(module: &Module, call: &Operation) -> bool {
+    matches!(
+        (call.intrinsic(module), call.operands.len()),
+        (Some("memcpy" | "memmove" | "memset"), 5) | (Some("ctlz" | "cttz"), 1)
+    )
 }
 
 fn is_literal(operand: &Operand, width: u32) -> bool {

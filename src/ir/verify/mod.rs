@@ -57,9 +57,16 @@ pub fn verify(module: &Module) -> Result<()> {
                     "the result does not have the operation's type",
                 ));
             }
-            context
-                .operation(&instruction.operation)
-                .map_err(|cause| Fault::malformed(instruction.span, cause))?;
+            context.operation(&instruction.operation).map_err(
+                |cause| match intrinsic::is_outdated(module, &instruction.operation) {
+                    true => Fault::unsupported(
+                        instruction.span,
+                        "this intrinsic's operands as LLVM 6 or earlier had them",
+                    )
+                    .with_help("convert the file with `opt -S`"),
+                    false => Fault::malformed(instruction.span, cause),
+                },
+            )?;
         }
         flow::verify(function, global.span)?;
     }

@@ -29,6 +29,7 @@ const LOCAL_BEFORE_GFX11: Renames = &[
 ];
 
 const SIZES_BEFORE_GFX11: Renames = &[
+    ("_d16_format_", "_format_d16_"),
     ("_u8", "_ubyte"),
     ("_i8", "_sbyte"),
     ("_u16", "_ushort"),

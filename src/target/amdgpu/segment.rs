@@ -119,6 +119,10 @@ impl Segment {
 
 fn param_slots(job: Job, param: &Param, start: u32) -> Result<Vec<Slot>> {
     let leaves = leaves(&job.target.layout, &param.ty, job.global.span)?;
+    if param.attributes.has("byref") && job.target.layout.scalar_bits(&param.ty) != 64 {
+        let construct = format!("a `byref` argument of type {}", param.ty);
+        return Err(Fault::unsupported(job.global.span, construct));
+    }
     // Narrow lanes that share a word arrive together.
     let shares_word = |low: &Leaf, high: &Leaf| {
         let word = |leaf: &Leaf| (8 * u64::from(start) + leaf.offset) / 32;

@@ -67,7 +67,7 @@ impl Interface {
             return Err(Fault::unsupported(span, "a variadic kernel"));
         }
         if is_kernel && function.result != Type::Void {
-            return Err(Fault::malformed(span, "a kernel returns void"));
+            return Err(Fault::unsupported(span, "a kernel with a result"));
         }
         let declare = |name: String, ty: &Type, attributes: &Attributes| {
             Parameter::new(target, name, ty, attributes, is_kernel, span)

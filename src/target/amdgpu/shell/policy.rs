@@ -65,7 +65,7 @@ pub fn apply(
     generation: Generation,
     texts: &mut Vec<String>,
 ) -> bool {
-    let Some(index) = texts.iter().position(|text| text.starts_with("buffer_")) else {
+    let Some(index) = texts.iter().position(|text| text.contains("buffer_")) else {
         return false;
     };
     let returns = instruction.bank.is_some();
