@@ -6,7 +6,15 @@ use std::path::Path;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, CommandFactory, Parser, Subcommand};
 
-use super::{Cli, Command, Failure, llc};
+use super::{Cli, Command, Failure, compile, llc};
+
+/// The command without its subcommands, whose options a compilation should not spend time on.
+#[derive(Parser)]
+#[command(args_override_self = true, disable_help_flag = true)]
+struct Plain {
+    #[command(flatten)]
+    compile: compile::Arguments,
+}
 
 /// A wrong command line ends the process here, with clap's report.
 pub fn parse() -> Result<Cli, Failure> {
@@ -14,11 +22,20 @@ pub fn parse() -> Result<Cli, Failure> {
     let first = arguments.get(1).and_then(|first| first.to_str());
     let subcommand = first.filter(|name| Command::has_subcommand(name));
     let takes_llc_flags = matches!(subcommand, None | Some("explain" | "check"));
+    let mut may_compile = subcommand.is_none();
     if takes_llc_flags {
         arguments = llc::translate(arguments)?;
     }
     if (arguments.iter()).any(|word| word == "--mcpu=help" || word == "--mattr=help") {
         arguments = vec!["eopt".into(), "targets".into()];
+        may_compile = false;
+    }
+    if may_compile
+        && arguments.len() > 1
+        && let Ok(Plain { compile }) = Plain::try_parse_from(&arguments)
+    {
+        let command = None;
+        return Ok(Cli { command, compile });
     }
     Cli::try_parse_from(&arguments).or_else(|error| match error.kind() {
         ErrorKind::UnknownArgument => as_long_option(error, &arguments).exit(),

@@ -14,6 +14,9 @@ use crate::target::Job;
 /// About what `-O3` may take, in searches of the usual size.
 const TRIALS_IN_A_LARGER_SEARCH: usize = 10;
 
+/// Another cpu is told of only if it saves about a whole instruction.
+const LEAST_FOR_A_CPU: f64 = 1.0;
+
 const KEEPING_SUBNORMALS: [(&str, &str); 2] = [
     ("denormal-fp-math-f32", "ieee,ieee"),
     ("denormal-fp-math", "ieee,ieee"),
@@ -117,7 +120,7 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
     let most = cpus.iter().map(|it| it.0.saving).fold(0.0, f64::max);
     let best = cpus
         .into_iter()
-        .find(|it| it.0.saving + LEAST_SAVING > most);
+        .find(|it| it.0.saving + LEAST_SAVING > most.max(LEAST_FOR_A_CPU));
     let told = features.into_iter().chain(best);
     told.map(with_remedy).collect()
 }
