@@ -1,82 +1,73 @@
-//! Times each stage of the command on each target, beside llc where that is installed.
+//! Times the command and its stages on generated modules, beside llc where that is installed.
 //!
-//! `cargo bench` runs everything, and `cargo bench -- WORD` the workloads or cpus that contain the word.
+//! `cargo bench --bench stages -- WORD...` keeps the workloads and cpus that contain every word.
 
+mod process;
 mod workloads;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
-const TARGETS: [(&str, &str); 3] = [
-    ("amdgcn-amd-amdhsa", "gfx1200"),
-    ("hexagon-unknown-linux-musl", "hexagonv75"),
-    ("nvptx64-nvidia-cuda", "sm_90"),
-];
+use process::{EOPT, LLC, Outcome, TARGETS, Target, compiler, fastest};
+use workloads::Workload;
 
-/// The milliseconds of a whole run, and what it wrote to standard error.
-fn timed(command: &mut Command) -> std::io::Result<(f64, String)> {
-    let start = Instant::now();
-    let output = command
-        .env("RAYON_NUM_THREADS", "1")
-        .stdout(Stdio::null())
-        .output()?;
-    let report = String::from_utf8_lossy(&output.stderr).into_owned();
-    assert!(output.status.success(), "{command:?} failed:\n{report}");
-    Ok((start.elapsed().as_secs_f64() * 1e3, report))
+fn report(workload: &Workload, target: Target, folder: &Path) -> Outcome<()> {
+    let [input, tenth, output] = ["whole.ll", "tenth.ll", "out.s"].map(|name| folder.join(name));
+    std::fs::write(&input, workload.text())?;
+    let eopt = |input: &Path, threads: &str| -> Command {
+        let mut command = compiler(EOPT, target, input, &output);
+        command.env("RAYON_NUM_THREADS", threads);
+        command
+    };
+    let runs = workload.runs;
+    let own = fastest(runs, &mut eopt(&input, "1"))?;
+    println!(
+        "one thread: {:.1} ms of cpu, {:.0} MB",
+        own.cpu * 1e3,
+        own.peak_bytes / 1e6
+    );
+    if workload.functions > 1 {
+        let two = fastest(runs, &mut eopt(&input, "2"))?;
+        println!(
+            "two threads: {:.2} times as fast",
+            own.elapsed / two.elapsed
+        );
+    }
+    if let Some(smaller) = workload.tenth() {
+        std::fs::write(&tenth, smaller.text())?;
+        let smaller = fastest(runs, &mut eopt(&tenth, "1"))?;
+        println!(
+            "against a tenth of the input: {:.1} times as long",
+            own.elapsed / smaller.elapsed
+        );
+    }
+    // llc takes minutes to pack one long block for Hexagon.
+    if workload.steps > 5_000 && target.cpu.starts_with("hexagon") {
+        println!("{LLC} is left out");
+    } else {
+        match fastest(runs, &mut compiler(LLC, target, &input, &output)) {
+            Ok(llc) => println!(
+                "against {LLC}: {:.2} of the cpu time, {:.2} of the memory",
+                own.cpu / llc.cpu,
+                own.peak_bytes / llc.peak_bytes
+            ),
+            Err(cause) => println!("{LLC} did not run: {cause}"),
+        }
+    }
+    let stages = eopt(&input, "1").arg("--time-passes").output()?.stderr;
+    println!("{}", String::from_utf8_lossy(&stages));
+    Ok(())
 }
 
-/// The fastest of several runs, which is the one that other processes disturbed least.
-fn fastest(runs: usize, mut command: Command) -> std::io::Result<(f64, String)> {
-    let results = (0..runs)
-        .map(|_| timed(&mut command))
-        .collect::<Result<Vec<(f64, String)>, _>>()?;
-    Ok(results
-        .into_iter()
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .expect("there is a run"))
-}
-
-fn compiler(program: &str, (triple, cpu): (&str, &str), file: &Path) -> Command {
-    let mut command = Command::new(program);
-    command
-        .args([
-            &format!("-mtriple={triple}"),
-            &format!("-mcpu={cpu}"),
-            "-O2",
-            "-o",
-            "-",
-        ])
-        .arg(file);
-    command
-}
-
-fn main() -> std::io::Result<()> {
-    let filters: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
-    let folder = tempfile::tempdir()?;
+fn main() -> Outcome<()> {
+    let (words, folder) = (process::words(), tempfile::tempdir()?);
     for workload in workloads::ALL {
-        let file = folder.path().join("input.ll");
-        std::fs::write(&file, workload.text())?;
         for target in TARGETS {
-            let title = format!("{} on {}", workload.name, target.1);
-            if !filters.iter().all(|word| title.contains(word)) {
-                continue;
+            let title = format!("{} on {}", workload.name, target.cpu);
+            if words.iter().all(|word| title.contains(word)) {
+                println!("== {title}");
+                report(&workload, target, folder.path())?;
             }
-            let eopt = || compiler(env!("CARGO_BIN_EXE_eopt"), target, &file);
-            let mut by_stage = eopt();
-            by_stage.arg("--time-passes");
-            let (own, stages) = (
-                fastest(workload.runs, eopt())?.0,
-                fastest(workload.runs, by_stage)?.1,
-            );
-            let beside = match fastest(workload.runs, compiler("llc-22", target, &file)) {
-                Ok((llc, _)) => format!("llc-22 {llc:.1} ms, ratio {:.2}", own / llc),
-                Err(cause) => format!("llc-22 did not run: {cause}"),
-            };
-            println!("== {title}: eopt {own:.1} ms, {beside}\n{stages}");
         }
     }
     Ok(())

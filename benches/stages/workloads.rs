@@ -2,31 +2,44 @@
 
 use std::fmt::Write;
 
+#[derive(Clone, Copy)]
 pub struct Workload {
     pub name: &'static str,
     pub runs: usize,
-    functions: usize,
-    steps: usize,
+    pub functions: usize,
+    pub steps: usize,
+    /// Of the first function. The others take turns.
+    flavour: usize,
 }
 
-pub const ALL: [Workload; 3] = [
+pub const ALL: [Workload; 4] = [
     Workload {
         name: "one-small-function",
         runs: 20,
         functions: 1,
         steps: 12,
+        flavour: 0,
     },
     Workload {
         name: "2000-functions",
         runs: 3,
         functions: 2000,
         steps: 24,
+        flavour: 0,
     },
     Workload {
-        name: "one-long-function",
+        name: "long-float-function",
         runs: 3,
         functions: 1,
         steps: 20_000,
+        flavour: 0,
+    },
+    Workload {
+        name: "long-integer-function",
+        runs: 3,
+        functions: 1,
+        steps: 20_000,
+        flavour: 1,
     },
 ];
 
@@ -62,6 +75,20 @@ const FLAVOURS: [Flavour; 2] = [
 ];
 
 impl Workload {
+    pub fn tenth(&self) -> Option<Self> {
+        match (self.functions, self.steps) {
+            (functions @ 1000.., _) => Some(Self {
+                functions: functions / 10,
+                ..*self
+            }),
+            (_, steps @ 1000..) => Some(Self {
+                steps: steps / 10,
+                ..*self
+            }),
+            _ => None,
+        }
+    }
+
     pub fn text(&self) -> String {
         let mut state: u64 = 1;
         let mut below = |bound: usize| {
@@ -79,7 +106,7 @@ impl Workload {
                 arithmetic,
                 compare,
                 constants,
-            } = &FLAVOURS[index % 2];
+            } = &FLAVOURS[(self.flavour + index) % 2];
             let params: Vec<String> = (0..WINDOW).map(|param| format!("{ty} %v{param}")).collect();
             _ = writeln!(text, "define {ty} @f{index}({}) {{", params.join(", "));
             for value in WINDOW..WINDOW + self.steps {

@@ -83,9 +83,11 @@ pub fn kind_name(library: &Library, name: &Sexp) -> Result<Arc<str>> {
     }
 }
 
+pub type Forms = Arc<[Arc<Form>]>;
+
 /// The kinds that have been compiled under one set of features, by name and type.
 #[derive(Default)]
-pub struct KnownKinds(FxHashMap<(Arc<str>, Ty), Arc<[Arc<Form>]>>);
+pub struct KnownKinds(FxHashMap<(Arc<str>, Ty), Forms>);
 
 impl KnownKinds {
     /// The forms of a kind for an operand of type `ty`. A carrier is a kind with one plain form.
@@ -95,7 +97,7 @@ impl KnownKinds {
         features: &Features,
         kind: &Arc<str>,
         ty: Ty,
-    ) -> Result<Arc<[Arc<Form>]>> {
+    ) -> Result<Forms> {
         let key = (kind.clone(), ty);
         if let Some(known) = self.0.get(&key) {
             return Ok(known.clone());
