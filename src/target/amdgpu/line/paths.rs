@@ -1,5 +1,7 @@
 //! Carries a state along every path through a function's lines.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashMap;
 
 use super::Line;
@@ -32,35 +34,38 @@ impl Additions {
     }
 }
 
-/// Goes over the lines again until no jump back brings anything new.
+/// Goes over the lines in rounds. A later one takes only those after a label where a jump has brought anything new.
 pub fn track<T: Tracker>(lines: &[Line], start: &T) -> Additions {
     let labels = lines.iter().enumerate();
     let labels = labels.filter_map(|(index, line)| Some((line.name()?, index)));
     let labels: FxHashMap<&str, usize> = labels.collect();
-    let mut states: FxHashMap<usize, T> = FxHashMap::default();
-    loop {
-        let (mut added, mut before) = (Vec::new(), Vec::new());
-        let (mut current, mut is_settled) = (Some(start.clone()), true);
-        for (index, line) in lines.iter().enumerate() {
-            if line.name().is_some() {
-                if let Some(state) = &current {
-                    reach(&mut states, index, state);
-                }
-                current = states.get(&index).cloned();
-                continue;
+    // Both are by the first line after a label, or after the start.
+    let mut states: FxHashMap<usize, T> = FxHashMap::from_iter([(0, start.clone())]);
+    let mut added: BTreeMap<usize, Vec<(usize, Line)>> = BTreeMap::new();
+    let (mut pending, mut before, mut next) = (BTreeSet::from([0]), Vec::new(), 0);
+    while let Some(&first) = pending.range(next..).next().or(pending.first()) {
+        pending.remove(&first);
+        next = first + 1;
+        let (mut state, mut own) = (states[&first].clone(), Vec::new());
+        for (index, line) in (first..).zip(&lines[first..]) {
+            let is_label = line.name().is_some();
+            if !is_label {
+                state.step(line, &mut before);
+                own.extend(before.drain(..).map(|line| (index, line)));
             }
-            let Some(state) = &mut current else { continue };
-            state.step(line, &mut before);
-            added.extend(before.drain(..).map(|line| (index, line)));
-            if let Some(&label) = line.target().and_then(|name| labels.get(name)) {
-                is_settled &= !reach(&mut states, label, state) || label > index;
+            let target = line.target().and_then(|name| labels.get(name).copied());
+            if let Some(label) = target.or(is_label.then_some(index))
+                && reach(&mut states, label + 1, &state)
+            {
+                pending.insert(label + 1);
             }
-            current = current.filter(|_| line.falls_through());
+            if is_label || !line.falls_through() {
+                break;
+            }
         }
-        if is_settled {
-            return Additions(added);
-        }
+        added.insert(first, own);
     }
+    Additions(added.into_values().flatten().collect())
 }
 
 /// Returns whether the label's state changed.
