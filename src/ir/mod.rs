@@ -4,6 +4,7 @@ mod alias_type;
 pub mod cfg;
 mod function;
 pub mod hints;
+mod inline;
 mod layout;
 mod module;
 mod parse;
@@ -16,6 +17,7 @@ mod verify;
 
 pub use alias_type::AliasType;
 pub use function::*;
+pub use inline::inline_always;
 pub use layout::DataLayout;
 pub use module::*;
 pub use parse::parse;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::assign::{Assignment, Problem};
 use super::coalesce::{Groups, coalesce};
 use super::liveness::Numbering;
+use super::preference::Preferences;
 use super::recipe::{self, Recipes};
 use super::spill::Spills;
 use super::timeline::{Timeline, timelines};
@@ -121,7 +122,10 @@ impl Allocator<'_> {
         for id in self.spills.unspillable(function, groups) {
             weights[id] = f32::INFINITY;
         }
+        let lists = self.file.banks.iter().filter_map(|bank| bank.preferences);
+        let preferred: Vec<_> = lists.flat_map(|list| list(function)).collect();
         let problem = Problem {
+            preferences: &Preferences::new(&preferred, groups),
             file: self.file,
             groups,
             fixed,

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::coalesce::{Group, Groups, any_conflict};
+use super::preference::Preferences;
 use super::recipe::Recipes;
 use super::timeline::{Segment, Timeline};
 use super::{RegisterFile, VReg};
@@ -15,6 +16,9 @@ use crate::isa::Bank;
 
 /// With more spills than this, registers are lacking, and no other tactic would help much.
 const MOST_SPILLS_TO_RETRY: usize = 24;
+
+/// Among how many free places a group's preferences choose.
+const CHOICES: usize = 4;
 
 pub struct Assignment {
     /// The first unit of each group that has one.
@@ -33,6 +37,7 @@ pub struct Problem<'a> {
     /// The cost of spilling each group, for each point that this frees. Infinite forbids it.
     pub weights: &'a SecondaryMap<VReg, f32>,
     pub recipes: &'a Recipes,
+    pub preferences: &'a Preferences,
     /// For each bank, a unit from which on only pinned groups may lie.
     pub ceilings: &'a [Option<u16>],
 }
@@ -51,7 +56,8 @@ impl Problem<'_> {
         }
         let mut best = Assigner::new(self, &places, Tactic::Spread).run();
         // Spreading breaks up pairs, and is not worth a spill or a register that must be saved.
-        let spreads = self.file.banks.iter().any(|layout| layout.spread > 0);
+        let spreads =
+            self.file.banks.iter().any(|layout| layout.spread > 0) || !self.preferences.is_empty();
         let has_tuples = places.keys().any(|&(_, size)| size > 1);
         for (tactic, differs) in [(Tactic::Packed, spreads), (Tactic::WidestFirst, has_tuples)] {
             if differs && best.overflow().may_be_mended() {
@@ -81,7 +87,7 @@ impl Problem<'_> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tactic {
-    /// Among a bank's leading units, take those furthest from any other value.
+    /// Among a bank's leading units, take those furthest from any other value. Elsewhere, heed preferences.
     Spread,
     /// Among them, take the unit whose neighbour is taken, to keep pairs free.
     Packed,
@@ -233,8 +239,23 @@ impl<'a> Assigner<'a> {
         };
         let found = (group.pin.filter(is_free))
             .or_else(best_leading)
-            .or_else(|| trailing.iter().copied().find(is_free));
+            .or_else(|| self.preferred(id, trailing, is_free));
         found.inspect(|&first| self.place(id, first)).is_some()
+    }
+
+    /// The first free place, or one soon after it that meets more preferences.
+    fn preferred(&self, id: VReg, places: &[u16], is_free: impl Fn(&u16) -> bool) -> Option<u16> {
+        let (preferences, taken) = (self.problem.preferences, &self.assignment.places);
+        let misses = |&first: &u16| preferences.misses(id, first, taken);
+        let mut free = places.iter().copied().filter(&is_free);
+        let first = free.next()?;
+        if self.tactic != Tactic::Spread || misses(&first) == 0 {
+            return Some(first);
+        }
+        let shared = preferences.shared(id, taken);
+        let shared = shared.filter(|first| places.contains(first) && is_free(first));
+        let others = free.take(CHOICES - 1).chain(shared);
+        std::iter::once(first).chain(others).min_by_key(misses)
     }
 
     /// How far the group would be from the other values of these units.

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Inst, Kind, Name, Reg};
+use super::{Function, Inst, Kind, Name, Preference, Reg};
 use crate::isa::Bank;
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,8 @@ pub struct BankLayout {
     pub spill_bank: Option<Bank>,
     /// Unless this is zero, a register of the spill bank holds this many spilled units, one a lane.
     pub spill_lanes: u8,
+    /// Where its registers in scheduled code had better lie.
+    pub preferences: Option<fn(&Function) -> Vec<Preference>>,
 }
 
 /// The convention for the functions that `(call ...)` instructions name.
@@ -66,6 +68,7 @@ impl RegisterFile {
         let ends = layout.order.iter().max().zip(layout.order.iter().min());
         let span = ends.map_or(0, |(highest, lowest)| usize::from(highest - lowest) + 1);
         layout.pressure_steps = (1..=span).collect();
+        layout.preferences = None;
         self.banks.iter_mut().for_each(|layout| layout.spread = 0);
     }
 

@@ -15,6 +15,7 @@ mod cleanup;
 mod control;
 mod convention;
 mod copy;
+mod decide;
 mod early;
 mod effect;
 mod entry;
@@ -96,6 +97,7 @@ impl translate::Translator<'_> {
     pub fn finish(mut self) -> Program {
         let (context, builder) = (self.context, &mut self.builder);
         cleanup::clean_up(&mut builder.program);
+        decide::decide_branches(&mut builder.program, context.isa.mode);
         if builder.program.blocks.len() > 1 {
             let limit = context.isa.library.costs.speculation_limit;
             flatten::flatten(

@@ -1,5 +1,7 @@
 //! Pairs independent vector instructions, which from gfx11 on issue together in a wave of 32.
 
+pub mod plan;
+
 use super::cpu::{Cpu, Generation};
 use super::line::{Line, Unit, is_vector, units};
 use super::registers::VCC;
@@ -23,6 +25,13 @@ const EITHER_HALF: [&str; 10] = [
     "v_max_f32",
 ];
 
+/// What only the second half can do, on every cpu.
+const SECOND_HALF: [&str; 2] = ["v_add_nc_u32", "v_lshlrev_b32"];
+
+pub fn issues_pairs(cpu: Cpu) -> bool {
+    cpu.generation >= Generation::Gfx11 && cpu.lanes == 32
+}
+
 fn fits_first_half(line: &Line) -> bool {
     EITHER_HALF.contains(&line.mnemonic.as_str())
 }
@@ -30,7 +39,7 @@ fn fits_first_half(line: &Line) -> bool {
 fn fits_second_half(line: &Line, cpu: Cpu) -> bool {
     let is_newest = cpu.generation == Generation::Gfx1250;
     match line.mnemonic.as_str() {
-        "v_add_nc_u32" | "v_lshlrev_b32" => true,
+        name if SECOND_HALF.contains(&name) => true,
         "v_and_b32" => !is_newest,
         "v_sub_nc_u32" | "v_lshrrev_b32" | "v_ashrrev_i32" | "v_min_i32" | "v_max_i32" => is_newest,
         _ => fits_first_half(line),
@@ -110,7 +119,7 @@ fn is_passable(line: &Line) -> bool {
 }
 
 pub fn pair_up(lines: Vec<Line>, cpu: Cpu) -> Vec<Line> {
-    if cpu.generation < Generation::Gfx11 || cpu.lanes != 32 {
+    if !issues_pairs(cpu) {
         return lines;
     }
     let is_candidate = |line: &Line| {

@@ -25,6 +25,7 @@ mod survey;
 mod vcc;
 mod waits;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::{Backend, Family, Figures, Job, Order, Target, source};
@@ -109,6 +110,11 @@ impl Backend for Emitter {
         &["amdgpu-dx10-clamp", "amdgpu-ieee"]
     }
 
+    fn adapt(&self, _target: &Target, module: &mut Cow<ir::Module>) -> Result<()> {
+        ir::inline_always(module);
+        Ok(())
+    }
+
     fn survey(&self, target: &Target, module: &ir::Module) -> Result<super::Survey> {
         Ok(Box::new(survey::Survey::new(target, module)?))
     }
@@ -161,7 +167,12 @@ impl Backend for Emitter {
     }
 
     fn registers(&self, job: Job) -> Option<RegisterFile> {
-        Some(registers::file(job))
+        let mut file = registers::file(job);
+        file.banks[0].preferences = match dual::issues_pairs(cpu::Cpu::new(&job.isa.features)) {
+            true => Some(dual::plan::accumulators_and_pairs),
+            false => Some(dual::plan::accumulators),
+        };
+        Some(file)
     }
 
     fn print_function(
