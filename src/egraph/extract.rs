@@ -154,9 +154,10 @@ impl<'a> Extraction<'a> {
     fn relax(&mut self, state: State, likely_users: u32) -> Progress {
         let earlier = self.choices[state];
         if self.users[state] > 0 {
-            // It is paid for, but a new user may keep it from being dropped.
+            // It is paid for, but a new user may keep it from being dropped. A little under an even
+            // share lets half of a paid value win against computing that half anew.
             self.estimates[state] =
-                f64::from(self.chosen(state).cost) / f64::from(self.users[state] + 1);
+                f64::from(self.chosen(state).cost) / (f64::from(self.users[state]) + 1.25);
             return Progress::None;
         }
         let usable = self.candidates.of[state]

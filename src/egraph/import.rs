@@ -1,5 +1,7 @@
 //! Puts a program's values into a new e-graph. The `choose` rules settle every flag on the way in.
 
+mod source;
+
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 use smallvec::SmallVec;
@@ -10,7 +12,8 @@ use super::graph::Graph;
 use super::node::Label;
 use crate::ir::Flags;
 use crate::prepare::{Program, Value, ValueId};
-use crate::rules::{Expr, Head};
+use crate::rules::{Expr, Head, Rule};
+use source::Source;
 
 /// How often the result of a choice may itself be replaced.
 const DEEPEST_CHOICE: u32 = 4;
@@ -66,6 +69,7 @@ pub fn import(
         args.iter().map(|&arg| classes[arg]).collect()
     };
     let order = program.values_in_order();
+    let source = Source::new(program, &order);
     for &value in &order {
         classes[value] = match program.values[value] {
             Value::Input { .. } => graph.add(Label::Input(value), &[]),
@@ -75,9 +79,13 @@ pub fn import(
             Value::Frame { offset, width } => graph.add(Label::Frame { offset, width }, &[]),
             Value::Same(other) => classes[other],
             Value::Tuple(ref parts) => graph.add(Label::Tuple, &of(&classes, parts)),
-            Value::Apply(ref applied) => {
-                graph.choose(applied.head, &of(&classes, &applied.args), applied.flags, 0)
-            }
+            Value::Apply(ref applied) => match source.nested_choice(&graph, applied, &classes) {
+                Some((rule, bound)) => graph.take(rule, &bound, 0),
+                None => {
+                    let flags = applied.flags | source.surroundings(value, applied);
+                    graph.choose(applied.head, &of(&classes, &applied.args), flags, 0)
+                }
+            },
         };
     }
     let effects = program
@@ -96,7 +104,7 @@ pub fn import(
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
     /// All users get the one class that this gives, so it may be any refinement.
     fn choose(&mut self, head: Head, args: &[Id], flags: Flags, depth: u32) -> Id {
         if let Some(operator) = head.operator().filter(|_| depth < DEEPEST_CHOICE) {
@@ -104,12 +112,16 @@ impl Graph<'_> {
             if let Some((rule, found)) =
                 self.first_match(&self.isa.menu(operator).choices, &node, flags)
             {
-                let class = self.choose_within(&rule.right, &found.bound, depth + 1);
-                self.note(rule, &found.bound, None, class);
-                return class;
+                return self.take(rule, &found.bound, depth);
             }
         }
         self.build(head, args, true).class
+    }
+
+    fn take(&mut self, rule: &'a Rule, bound: &[Id], depth: u32) -> Id {
+        let class = self.choose_within(&rule.right, bound, depth + 1);
+        self.note(rule, bound, None, class);
+        class
     }
 
     fn choose_within(&mut self, expr: &Expr, bound: &[Id], depth: u32) -> Id {

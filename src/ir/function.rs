@@ -237,6 +237,8 @@ bitflags! {
         const SAMESIGN = 1 << 12;
         const INBOUNDS = 1 << 13;
         const NUSW = 1 << 14;
+        /// Not of the IR. Import sets it where no operation uses the value, and none computes an operand.
+        const ALONE = 1 << 15;
     }
 }
 

@@ -96,7 +96,8 @@ impl Rule {
         let flags = clauses.items("flags").map(|flag| match &**flag.atom()? {
             "nnan" => Ok(Flags::NNAN),
             "nsz" => Ok(Flags::NSZ),
-            _ => Err(flag.fault("a rule may ask for `nnan` and `nsz`")),
+            "alone" => Ok(Flags::ALONE),
+            _ => Err(flag.fault("a rule may ask for `nnan`, `nsz` and `alone`")),
         });
         Ok(Self {
             name: format!("{} [{}]", name.atom()?, entry.instance()),

@@ -1,7 +1,7 @@
 ; compile: gfx942 gfx950 gfx1030 gfx1100 gfx1200 gfx1250
 
 ; expect gfx942 gfx1030: v_med3
-; expect: v0, -v0, -2.0, 4.0
+; expect: -v0, -2.0
 ; at-most: 1
 define float @between_bounds(float %x) {
   %negated = fneg float %x

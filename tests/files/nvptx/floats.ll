@@ -125,3 +125,12 @@ define i32 @wide_conversion_tests_for_nan(double %x) {
   %whole = call i32 @llvm.fptosi.sat.i32.f64(double %x)
   ret i32 %whole
 }
+
+; A sum with one half is never -0, which `.relu` might keep.
+; expect sm_86 sm_90: fma.rn.relu.f16x2
+; run: <-2.0, 0.0> -> <0.0, 0.5>
+define <2 x half> @rectified_in_the_same_step(<2 x half> %x) {
+  %sum = fadd <2 x half> %x, splat (half 0.5)
+  %r = call <2 x half> @llvm.maximum.v2f16(<2 x half> %sum, <2 x half> zeroinitializer)
+  ret <2 x half> %r
+}
