@@ -357,6 +357,7 @@ fn a_mistyped_name_gets_a_suggestion() {
         ("f.ll -verify-machineinstr", "'--verify-machineinstrs'"),
         ("f.ll --emti ir", "'--emit'"),
         ("explian f.ll", "`eopt explain`?"),
+        ("--target nvptx explain f.ll", "before every option"),
         ("explain f.ll --target nvptx --function clmap", "`clamp`?"),
         ("run f.ll clap 1 2", "`clamp`?"),
     ] {

@@ -112,10 +112,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         .first()
         .and_then(|it| arguments::mistyped_subcommand(it))
     {
-        let message = format!("there is no file and no command `{}`", files[0].display());
-        return Err(
-            Failure::new(Status::Usage, message).with_help(format!("did you mean `eopt {name}`?"))
-        );
+        let message = format!("there is no file `{}`", files[0].display());
+        let help = format!("did you mean `eopt {name}`? A command comes before every option");
+        return Err(Failure::new(Status::Usage, message).with_help(help));
     }
     if arguments.function.is_some() && emit != Emit::Egraph {
         let message = "--function goes with `--emit egraph` or `eopt explain`";
