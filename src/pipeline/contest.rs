@@ -21,7 +21,8 @@ fn trials(compilation: &Compilation, search: Search) -> Vec<Option<Measured>> {
 }
 
 impl Compilation<'_> {
-    /// The first of the `libraries` is the one in force. `module` is the one that this was made from.
+    /// The first of the `libraries` is the one in force, and the second is for speed.
+    /// `module` is the one that this was made from.
     pub(super) fn choose_models(
         &mut self,
         module: &ir::Module,
@@ -29,14 +30,14 @@ impl Compilation<'_> {
         libraries: &[Arc<Library>],
     ) -> Result<()> {
         let _span = tracing::info_span!("try_objectives").entered();
-        // Of equals, the fastest wins.
         let score = |code: &Measured| match libraries[0].costs.keep_least() {
-            Some(Objective::Registers) => (code.registers, code.cycles),
-            _ => (code.size, code.cycles),
+            Some(Objective::Registers) => code.registers,
+            _ => code.size,
         };
-        let mut best = vec![(usize::MAX, 0.0); self.functions.len()];
+        let mut best = vec![usize::MAX; self.functions.len()];
         self.trial_times = vec![Duration::ZERO; self.functions.len()];
-        for library in libraries {
+        // Of equals the first stays, so a function gives up no speed for nothing.
+        for library in libraries[1..].iter().chain(&libraries[..1]) {
             // Printing leaves its mark on a target's survey, so each trial has a compilation of its own.
             let rival =
                 Compilation::with_libraries(module, options, |_| Ok(vec![library.clone()]))?;

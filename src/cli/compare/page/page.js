@@ -10,7 +10,8 @@ const view = { page: 0, row: null };
 
 const variant = () => Number(byId("variant").value);
 const metric = () => byId("metric").value;
-const number = new Intl.NumberFormat("en", { maximumFractionDigits: 1 }).format;
+const [fine, coarse] = [2, 0].map((digits) => new Intl.NumberFormat("en", { maximumFractionDigits: digits }));
+const number = (value) => (value < 1000 ? fine : coarse).format(value);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const shortened = (name) => (name.length > 28 ? `${name.slice(0, 27)}…` : name);
 
