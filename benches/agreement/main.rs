@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench agreement` needs what `tests/install` installs, and `nvdisasm`. After `--`, a cpu's
 //! name picks that cpu, `--print-ir` prints the functions, and `--worst` shows the widest disagreements.
+//! With a file that ends in `.toml`, it only shows what the other tool makes of that cost model.
 
 mod programs;
 mod references;
@@ -49,9 +50,14 @@ fn scrambled(usual: &Options, seed: u64) -> Outcome<CostFile> {
     Ok(CostFile { name, text })
 }
 
-fn alternatives(cpu: &str) -> Outcome<Vec<Options>> {
+fn alternatives(cpu: &str, model: Option<&String>) -> Outcome<Vec<Options>> {
     let mut usual = Options::default();
     usual.target = Some(cpu.into());
+    if let Some(name) = model.cloned() {
+        let (mut own, text) = (usual.clone(), std::fs::read_to_string(&name)?);
+        own.cost_model = Some(CostFile { name, text });
+        return Ok(vec![usual, own]);
+    }
     let mut all = vec![usual.clone(); 6];
     (all[1].objective, all[2].objective) = (Objective::Size, Objective::Registers);
     (all[3].level, all[4].level, all[5].level) = (Level::O0, Level::O1, Level::O3);
@@ -64,10 +70,10 @@ fn alternatives(cpu: &str) -> Outcome<Vec<Options>> {
 }
 
 /// For each function, its code under each alternative.
-fn compile(cpu: &str) -> Outcome<Vec<Vec<Code>>> {
+fn compile(cpu: &str, alternatives: Vec<Options>) -> Outcome<Vec<Vec<Code>>> {
     let (source, folder) = (programs::module("function"), tempfile::tempdir()?);
     let mut functions: Vec<Vec<Code>> = (0..programs::COUNT).map(|_| Vec::new()).collect();
-    for options in alternatives(cpu)? {
+    for options in alternatives {
         let own = Meter::new(options.clone()).measure("programs.ll", &source)?;
         let module = || eopt::compile("programs.ll", &source, &options);
         let theirs = match cpu {
@@ -172,27 +178,39 @@ fn run() -> Outcome<()> {
         print!("{}", programs::module("function"));
         return Ok(());
     }
-    println!(
-        "Of the pairs, the percent that each figure puts in the same order, and in the opposite order."
-    );
-    let headings = ESTIMATES.map(|(name, _)| format!("{name:>15}")).concat();
-    println!("{:<32}{:>6}{headings}{:>14}", "", "pairs", "default/best");
+    let model = words.iter().find(|word| word.ends_with(".toml"));
+    if model.is_none() {
+        println!(
+            "Of the pairs, the percent that each figure puts in the same order, and in the opposite order."
+        );
+        let headings = ESTIMATES.map(|(name, _)| format!("{name:>15}")).concat();
+        println!("{:<32}{:>6}{headings}{:>14}", "", "pairs", "default/best");
+    }
     for cpu in CPUS
         .into_iter()
         .filter(|cpu| has(cpu) || !CPUS.into_iter().any(has))
     {
-        let all = compile(cpu)?;
+        let all = compile(cpu, alternatives(cpu, model)?)?;
         let table = |tool: &str, shapes: &[Shape], figure: usize| {
             let chosen = (0..all.len()).filter(|&index| shapes.contains(&programs::shape(index)));
             let chosen: Vec<&[Code]> = chosen.map(|index| &all[index][..]).collect();
-            report(&format!("{cpu}, {tool}"), &chosen, figure, has("--worst"));
+            let ratio = |codes: &&[Code]| codes[1].theirs[figure] / codes[USUAL].theirs[figure];
+            match model {
+                Some(_) => println!(
+                    "{cpu}, {tool}: {:.3} of the default's",
+                    geometric_mean(chosen.iter().map(ratio))
+                ),
+                None => report(&format!("{cpu}, {tool}"), &chosen, figure, has("--worst")),
+            }
         };
         if cpu.starts_with("gfx") {
             table("llvm-mca throughput", &[Shape::Straight], 1);
             table("llvm-mca latency", &[Shape::Straight], 0);
         } else if cpu.starts_with("sm_") {
             table("SASS", &[Shape::Straight, Shape::Branch], 0);
-            report_objectives_in_sass(&all);
+            if model.is_none() {
+                report_objectives_in_sass(&all);
+            }
         } else {
             table("qemu, straight", &[Shape::Straight], 0);
             table("qemu, with jumps", &[Shape::Branch, Shape::Loop], 0);
