@@ -2,6 +2,8 @@
 
 mod size;
 
+use rustc_hash::FxHashMap;
+
 use super::cpu::{Cpu, Generation};
 use super::line::{Line, Unit, Units};
 use super::registers::UNIT_COUNT;
@@ -77,8 +79,17 @@ fn latency(line: &Line, generation: Generation) -> u32 {
 fn marks(lines: &[Line], cpu: Cpu) -> Vec<Mark<'_>> {
     let (mut marks, mut ready, mut now) = (Vec::new(), [0u32; UNIT_COUNT as usize], 0);
     let mut written = Units::default();
-    for line in lines {
+    let targets = lines.iter().map(Line::target).zip(0..);
+    let last_jumps: FxHashMap<&str, usize> =
+        targets.filter_map(|(name, at)| Some((name?, at))).collect();
+    for (index, line) in lines.iter().enumerate() {
         if let Some(name) = line.name() {
+            // What is on its way when a loop starts is awaited once, and not in every round.
+            if last_jumps.get(name).is_some_and(|&jump| jump > index) {
+                let start = ready.into_iter().fold(now, u32::max);
+                marks.push(Mark::Cycles((start - now).into()));
+                now = start;
+            }
             marks.push(Mark::Label(name));
             continue;
         }
