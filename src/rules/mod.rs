@@ -3,17 +3,19 @@
 //! `rewrites/README.md` has the grammar.
 
 pub mod brief;
+mod compiler;
 mod expr;
 pub mod index;
 mod outline;
 mod rule;
 mod sexp;
+mod spelling;
 mod template;
 
-pub use expr::{
-    Compiler, Definition, Expr, Head, InstId, MOST_VARIABLES, Names, Variable, root_operator,
-};
+pub use compiler::{Compiler, Definition, Names};
+pub use expr::{Expr, Head, InstId, MOST_VARIABLES, Variable};
 pub use outline::{Kinds, Outline};
 pub use rule::{Guard, Phase, Relation, Rule};
 pub use sexp::{Clauses, Sexp, read, read_lazily};
+pub use spelling::root_operator;
 pub use template::{Entry, Expander};

@@ -1,14 +1,11 @@
 //! The grammar of instructions and constant expressions, with the type that each one gives.
 
-use std::sync::Arc;
-
 use super::Parser;
 use super::lexer::Token;
 use crate::error::{Fault, Result};
 use crate::ir::spelling::FLAGS;
 use crate::ir::{
-    Access, Atomicity, Binary, Cast, Flags, FloatPredicate, IntPredicate, Opcode, Operand,
-    Operation, Ordering, Type, Value,
+    Binary, Cast, Flags, FloatPredicate, IntPredicate, Opcode, Operand, Operation, Type, Value,
 };
 
 /// A constant expression puts its operands in parentheses, each with a type, and names no local.
@@ -17,9 +14,6 @@ pub enum Form {
     Instruction,
     Constant,
 }
-
-const ATOMIC_OPERATIONS: &str = "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin \
-    fmaximum fminimum fmaximumnum fminimumnum uinc_wrap udec_wrap usub_cond usub_sat";
 
 pub fn unflagged(opcode: Opcode, ty: Type, operands: Vec<Operand>) -> Operation {
     Operation {
@@ -118,7 +112,7 @@ impl Parser<'_> {
         }
     }
 
-    fn operands(&mut self, count: usize, form: Form) -> Result<Vec<Operand>> {
+    pub fn operands(&mut self, count: usize, form: Form) -> Result<Vec<Operand>> {
         let mut operands = Vec::with_capacity(count);
         for index in 0..count {
             if index > 0 {
@@ -272,144 +266,6 @@ impl Parser<'_> {
             }
         }
         Ok(ty)
-    }
-
-    fn alloca(&mut self) -> Result<Operation> {
-        self.eat_word("inalloca");
-        self.eat_word("swifterror");
-        let element = self.ty()?;
-        let has_count =
-            !matches!(self.spelling_at(1), "align" | "addrspace") && self.eat_separator();
-        let count = if has_count {
-            self.operand()?
-        } else {
-            Operand {
-                ty: Type::Int(32),
-                value: Value::Bits(1),
-            }
-        };
-        let align = self.alignment()?;
-        let space = if self.eat_clause("addrspace") {
-            self.address_space_number()?
-        } else {
-            0
-        };
-        Ok(unflagged(
-            Opcode::Alloca { element, align },
-            Type::Ptr(space),
-            vec![count],
-        ))
-    }
-
-    fn alignment(&mut self) -> Result<Option<u64>> {
-        if self.eat_clause("align") {
-            self.number().map(Some)
-        } else {
-            Ok(None)
-        }
-    }
-
-    fn ordering(&mut self) -> Result<Ordering> {
-        self.keyword(
-            "a memory ordering, such as `monotonic`",
-            Ordering::from_name,
-        )
-    }
-
-    fn atomicity(&mut self) -> Result<Atomicity> {
-        let scope = if self.eat_word("syncscope") {
-            self.parenthesized(Self::string)?
-        } else {
-            String::new()
-        };
-        Ok(Atomicity {
-            ordering: self.ordering()?,
-            scope,
-        })
-    }
-
-    /// What follows the operands of a memory operation.
-    fn access(&mut self, is_atomic: bool, volatile: bool) -> Result<Access> {
-        let atomic = if is_atomic {
-            Some(self.atomicity()?)
-        } else {
-            None
-        };
-        Ok(Access {
-            volatile,
-            atomic,
-            align: self.alignment()?,
-        })
-    }
-
-    fn load(&mut self) -> Result<Operation> {
-        let (is_atomic, volatile) = (self.eat_word("atomic"), self.eat_word("volatile"));
-        let ty = self.ty()?;
-        self.expect(Token::Comma)?;
-        let address = self.operand()?;
-        Ok(unflagged(
-            Opcode::Load(self.access(is_atomic, volatile)?),
-            ty,
-            vec![address],
-        ))
-    }
-
-    fn store(&mut self) -> Result<Operation> {
-        let (is_atomic, volatile) = (self.eat_word("atomic"), self.eat_word("volatile"));
-        let operands = self.operands(2, Form::Instruction)?;
-        Ok(unflagged(
-            Opcode::Store(self.access(is_atomic, volatile)?),
-            Type::Void,
-            operands,
-        ))
-    }
-
-    fn atomic_rmw(&mut self) -> Result<Operation> {
-        let volatile = self.eat_word("volatile");
-        let lookup = |word: &str| ATOMIC_OPERATIONS.split(' ').find(|&name| name == word);
-        let operation = self
-            .keyword("an atomic operation, such as `add`", lookup)?
-            .to_owned();
-        let operands = self.operands(2, Form::Instruction)?;
-        let access = self.access(true, volatile)?;
-        Ok(unflagged(
-            Opcode::AtomicRmw { operation, access },
-            operands[1].ty.clone(),
-            operands,
-        ))
-    }
-
-    fn compare_exchange(&mut self) -> Result<Operation> {
-        let (weak, volatile) = (self.eat_word("weak"), self.eat_word("volatile"));
-        let operands = self.operands(3, Form::Instruction)?;
-        let atomic = Some(self.atomicity()?);
-        let failure = self.ordering()?;
-        let access = Access {
-            volatile,
-            atomic,
-            align: self.alignment()?,
-        };
-        let ty = Type::Struct {
-            packed: false,
-            fields: Arc::new([operands[1].ty.clone(), Type::Int(1)]),
-        };
-        Ok(unflagged(
-            Opcode::CmpXchg {
-                weak,
-                access,
-                failure,
-            },
-            ty,
-            operands,
-        ))
-    }
-
-    fn fence(&mut self) -> Result<Operation> {
-        Ok(unflagged(
-            Opcode::Fence(self.atomicity()?),
-            Type::Void,
-            Vec::new(),
-        ))
     }
 
     fn phi(&mut self) -> Result<Operation> {

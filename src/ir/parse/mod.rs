@@ -14,6 +14,7 @@ mod global;
 mod instruction;
 mod labels;
 mod lexer;
+mod memory;
 mod metadata;
 mod mistake;
 mod types;
