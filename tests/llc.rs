@@ -151,7 +151,10 @@ fn no_file_means_standard_input_and_a_null_file_type_no_output() {
     );
     folder.fail("-mcpu=sm_90", 2, "no FILE");
     assert_eq!(folder.succeed("-mcpu=sm_90 f.ll -filetype=null"), "");
-    assert_eq!(folder.succeed("-mcpu=help"), folder.succeed("targets"));
+    for arguments in ["-mcpu=help", "-mcpu help", "-mattr help"] {
+        assert_eq!(folder.succeed(arguments), folder.succeed("targets"));
+    }
+    folder.fail("help", 2, "did you mean `eopt --help`?");
 }
 
 /// Runs the command that the refusal of these arguments suggests.

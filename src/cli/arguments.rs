@@ -26,7 +26,7 @@ pub fn parse() -> Result<Cli, Failure> {
     if takes_llc_flags {
         arguments = llc::translate(arguments)?;
     }
-    if (arguments.iter()).any(|word| word == "--mcpu=help" || word == "--mattr=help") {
+    if asks_for_targets(&arguments) {
         arguments = vec!["eopt".into(), "targets".into()];
         may_compile = false;
     }
@@ -41,6 +41,14 @@ pub fn parse() -> Result<Cli, Failure> {
         ErrorKind::UnknownArgument => as_long_option(error, &arguments).exit(),
         _ => error.exit(),
     })
+}
+
+/// llc lists its cpus and features under `-mcpu=help`, and also with a space for the `=`.
+fn asks_for_targets(arguments: &[OsString]) -> bool {
+    let is_joined = |word: &OsString| word == "--mcpu=help" || word == "--mattr=help";
+    let is_apart =
+        |pair: &[OsString]| (pair[0] == "--mcpu" || pair[0] == "--mattr") && pair[1] == "help";
+    arguments.iter().any(is_joined) || arguments.windows(2).any(is_apart)
 }
 
 /// clap reads `-mcup` as `-m` and more. With two dashes it names the whole, and suggests `--mcpu`.
@@ -63,6 +71,9 @@ fn as_long_option(error: clap::Error, arguments: &[OsString]) -> clap::Error {
 /// The subcommand that a file which does not exist may have been meant as.
 pub fn mistyped_subcommand(file: &Path) -> Option<String> {
     let typed = file.to_str().filter(|_| !file.exists())?;
+    if typed == "help" {
+        return Some("--help".to_owned());
+    }
     let command = Cli::command();
     let names = command.get_subcommands().map(clap::Command::get_name);
     let distances = names.map(|name| (strsim::osa_distance(typed, name), name));
