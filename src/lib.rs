@@ -20,7 +20,10 @@ mod verify;
 mod wave;
 
 pub use error::{Error, ErrorKind};
-pub use explain::{Listing, Picture, draw, explain, list};
+// The items that are hidden serve the command alone, and may change.
+#[doc(hidden)]
+pub use explain::{Listing, list};
+pub use explain::{Picture, draw, explain};
 pub use measure::{Measured, Meter};
 pub use options::{CostFile, FloatAtomics, Level, Objective, Options, RuleFile, Stage};
 pub use verify::check::{Checked, check};
@@ -39,6 +42,7 @@ pub fn costs(options: &Options) -> Result<String, Error> {
 }
 
 /// The words of the command that makes an object of what [`compile`] gives, up to the names of its files.
+#[doc(hidden)]
 pub fn assembler(file: &str, source: &str, options: &Options) -> Result<Vec<String>, Error> {
     let target = pipeline::read(source).and_then(|it| target::Target::new(&options.into(), &it));
     let target = target.map_err(|fault| fault.locate(file, source))?;

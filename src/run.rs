@@ -6,7 +6,7 @@ use crate::ir::{DataLayout, Module};
 use crate::meaning::interpret::notation::{Literal, Notation};
 use crate::meaning::interpret::{Call, Interpreter, Scalar, Stop};
 use crate::meaning::{Concrete, Word};
-use crate::target::{Request, Target};
+use crate::target::Target;
 
 /// Parts the values that the lanes of a wave have for one argument, and their results.
 const LANE_SEPARATOR: &str = "|";
@@ -133,14 +133,7 @@ fn names_target(options: &Options) -> bool {
 
 /// The layout of the target that the compiler would choose, and without one the file's.
 fn layout(module: &Module, options: &Options) -> Result<DataLayout> {
-    let request = Request {
-        position_independent: options.position_independent,
-        name: options.target.clone(),
-        triple: options.triple.clone(),
-        cpu: options.cpu.clone(),
-        features: options.features.clone(),
-    };
-    match (Target::new(&request, module), &module.data_layout) {
+    match (Target::new(&options.into(), module), &module.data_layout) {
         (Ok(target), _) => Ok(target.layout),
         (Err(fault), _) if names_target(options) => Err(fault),
         (Err(_), Some((text, span))) if text.split('-').any(|entry| entry == "E") => {

@@ -15,11 +15,11 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 /// A line without the numbers of its registers, which differ in most lines of two listings.
 fn outline(line: &str) -> String {
-    let operands = line.trim_start().starts_with("v_") || line.trim_start().starts_with("s_");
-    let (opcode, rest) = line
+    // A first word with an underscore is no register, and its digits name a type.
+    let split = line
         .split_once(' ')
-        .filter(|_| operands)
-        .unwrap_or(("", line));
+        .filter(|(first, _)| first.contains('_'));
+    let (opcode, rest) = split.unwrap_or(("", line));
     opcode
         .chars()
         .chain(rest.chars().filter(|c| !c.is_ascii_digit()))
