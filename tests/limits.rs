@@ -228,7 +228,7 @@ fn with_rules(entries: &str) -> Output {
 #[test]
 fn a_rule_that_grows_for_ever_stops() {
     let (a, b) = (padded("?a", 20), padded("?b", 20));
-    for keyword in ["rule", "lower"] {
+    for keyword in ["rule", "lower", "choose"] {
         for entry in [
             format!("(add ?a ?b) = (add {a} {b})"),
             format!("(ctpop ?a) = (ctpop {a})"),

@@ -17,6 +17,8 @@ use source::Source;
 
 /// How often the result of a choice may itself be replaced.
 const DEEPEST_CHOICE: u32 = 4;
+/// No result is replaced once the choices for one operation have built this many nodes.
+const MOST_CHOSEN_NODES: u32 = 1000;
 
 pub struct Imported<'a> {
     pub graph: Graph<'a>,
@@ -80,10 +82,10 @@ pub fn import(
             Value::Same(other) => classes[other],
             Value::Tuple(ref parts) => graph.add(Label::Tuple, &of(&classes, parts)),
             Value::Apply(ref applied) => match source.nested_choice(&graph, applied, &classes) {
-                Some((rule, bound)) => graph.take(rule, &bound, 0),
+                Some((rule, bound)) => graph.take(rule, &bound, 0, &mut 0),
                 None => {
                     let flags = applied.flags | source.surroundings(value, applied);
-                    graph.choose(applied.head, &of(&classes, &applied.args), flags, 0)
+                    graph.choose(applied.head, &of(&classes, &applied.args), flags, 0, &mut 0)
                 }
             },
         };
@@ -106,32 +108,34 @@ pub fn import(
 
 impl<'a> Graph<'a> {
     /// All users get the one class that this gives, so it may be any refinement.
-    fn choose(&mut self, head: Head, args: &[Id], flags: Flags, depth: u32) -> Id {
-        if let Some(operator) = head.operator().filter(|_| depth < DEEPEST_CHOICE) {
+    fn choose(&mut self, head: Head, args: &[Id], flags: Flags, depth: u32, built: &mut u32) -> Id {
+        *built += 1;
+        let may_choose = depth < DEEPEST_CHOICE && *built <= MOST_CHOSEN_NODES;
+        if let Some(operator) = head.operator().filter(|_| may_choose) {
             let node = self.node(Label::Apply(head), args);
             if let Some((rule, found)) =
                 self.first_match(&self.isa.menu(operator).choices, &node, flags)
             {
-                return self.take(rule, &found.bound, depth);
+                return self.take(rule, &found.bound, depth, built);
             }
         }
         self.build(head, args, true).class
     }
 
-    fn take(&mut self, rule: &'a Rule, bound: &[Id], depth: u32) -> Id {
-        let class = self.choose_within(&rule.right, bound, depth + 1);
+    fn take(&mut self, rule: &'a Rule, bound: &[Id], depth: u32, built: &mut u32) -> Id {
+        let class = self.choose_within(&rule.right, bound, depth + 1, built);
         self.note(rule, bound, None, class);
         class
     }
 
-    fn choose_within(&mut self, expr: &Expr, bound: &[Id], depth: u32) -> Id {
+    fn choose_within(&mut self, expr: &Expr, bound: &[Id], depth: u32, built: &mut u32) -> Id {
         let Expr::Apply(head, args) = expr else {
             return self.instantiate(expr, bound, true).class;
         };
         let args: SmallVec<[Id; 4]> = args
             .iter()
-            .map(|arg| self.choose_within(arg, bound, depth))
+            .map(|arg| self.choose_within(arg, bound, depth, built))
             .collect();
-        self.choose(*head, &args, Flags::empty(), depth)
+        self.choose(*head, &args, Flags::empty(), depth, built)
     }
 }

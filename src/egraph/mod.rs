@@ -146,7 +146,17 @@ fn first_obstacle(
         .flat_map(|block| &block.effects)
         .zip(&imported.effects)
         .filter_map(|(effect, class)| Some((effect.head()?, effect.span, (*class)?)));
-    match pure.chain(effects).find(|&(.., class)| is_stuck(class)) {
+    // The operands of an effect without any instruction are stuck too, through no fault of theirs.
+    let has_no_instruction = |&(.., class): &(_, _, egg::Id)| {
+        let mut states = candidates.states_of(imported.graph.find(class));
+        states.all(|state| candidates.of[state].is_empty())
+    };
+    let hopeless = effects.clone().filter(has_no_instruction);
+    match hopeless
+        .chain(pure)
+        .chain(effects)
+        .find(|&(.., class)| is_stuck(class))
+    {
         Some((head, span, _)) => Fault::unsupported(
             span,
             format!("`{}` with these operands on this cpu", task.isa.spell(head)),

@@ -1,6 +1,7 @@
 //! What only a target knows: its calling convention, its registers, and how its assembly is written.
 
 mod amdgpu;
+mod edit;
 mod elf;
 mod figures;
 mod hexagon;

@@ -2,6 +2,7 @@
 
 mod abi;
 mod access;
+mod adapt;
 mod budget;
 mod cpu;
 mod dual;
@@ -66,6 +67,7 @@ pub static FAMILY: Family = Family {
         source!("amdgpu/system.rules"),
         source!("amdgpu/lanes.rules"),
         source!("amdgpu/math.rules"),
+        source!("amdgpu/matrices.rules"),
         source!("amdgpu/flow.rules"),
         source!("amdgpu/wave.rules"),
     ],
@@ -111,6 +113,8 @@ impl Backend for Emitter {
     }
 
     fn adapt(&self, _target: &Target, module: &mut Cow<ir::Module>) -> Result<()> {
+        // A callee's high half of an address is its own.
+        adapt::module(module);
         ir::inline_always(module);
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! Turns the intrinsics that are loads or atomics into those instructions.
 
-use super::{cast, companion, define, local, rewrite};
 use crate::ir::{
     Access, Atomicity, Function, Instruction, LocalId, Metadata, Module, Opcode, Operand, Ordering,
     Type, Value,
 };
+use crate::target::edit::{cast, companion, define, local, rewrite};
 use crate::target::nvptx::space;
 
 enum Builtin {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{cast, companion, local, rewrite};
 use crate::ir::{Function, Instruction, LocalId, Module, Opcode, Param, Type, Value};
+use crate::target::edit::{cast, companion, local, rewrite};
 use crate::target::nvptx::space;
 
 /// For each local, the instructions that use it, and as which operand.
