@@ -1,4 +1,4 @@
-//! The build script. It indexes each file of `rewrites/`, so that start-up reads none of them whole.
+//! The build script. It lists and indexes each file of `rewrites/`, so that start-up reads none of them whole.
 
 #[allow(dead_code, reason = "the library uses the rest")]
 mod error;
@@ -95,6 +95,24 @@ fn read_file(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
+/// The rule files as an array of `source!`s: first those that `order.txt` names, then the rest by name.
+fn list_rule_files(folder: &Path, paths: &[PathBuf]) -> String {
+    let order = fs::read_to_string(folder.join("order.txt")).unwrap_or_default();
+    let is_rules = |path: &&PathBuf| path.extension().is_some_and(|own| own == "rules");
+    let mut rules: Vec<&PathBuf> = paths.iter().filter(is_rules).collect();
+    let rank = |path: &Path| {
+        order
+            .split_whitespace()
+            .position(|name| path.ends_with(name))
+    };
+    rules.sort_by_key(|&path| (rank(path).unwrap_or(usize::MAX), path));
+    let source = |path: &PathBuf| {
+        let parts = path.iter().skip(1).map(|part| part.to_string_lossy());
+        format!("source!({:?}), ", Vec::from_iter(parts).join("/"))
+    };
+    format!("&[{}]", String::from_iter(rules.into_iter().map(source)))
+}
+
 /// The files of a folder see each other's names, and those of the folders around it.
 fn index_folder(folder: &Path, mut names: Names, out: &Path) -> io::Result<()> {
     let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
@@ -120,6 +138,10 @@ fn index_folder(folder: &Path, mut names: Names, out: &Path) -> io::Result<()> {
             .for_each(|entry| file.check(names.add(entry)));
     }
     fs::create_dir_all(out.join(folder))?;
+    fs::write(
+        out.join(folder).join("files.rs"),
+        list_rule_files(folder, &paths),
+    )?;
     for (file, entries) in files.iter().zip(&expanded) {
         let (bytes, _) = file.check(index::build(entries, 0, &names));
         fs::write(out.join(&file.path), bytes)?;

@@ -85,6 +85,11 @@ fn a_flag_that_would_change_the_meaning_is_refused_by_name() {
     ] {
         folder.fail(&format!("--target sm_90 f.ll {flag}"), 2, flag);
     }
+    folder.fail(
+        "f.ll --emit egraph -filetype=obj",
+        2,
+        "--emit asks for text",
+    );
     folder.fail("f.ll -march=nvptx", 2, "32-bit");
     folder.fail("f.ll -dwarf-version", 2, "needs a value");
 

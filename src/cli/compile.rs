@@ -120,6 +120,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         let message = "--function goes with `--emit egraph` or `eopt explain`";
         return Err(Failure::new(Status::Usage, message));
     }
+    if arguments.filetype == FileType::Obj && emit != Emit::Assembly {
+        let message =
+            "-filetype=obj is refused: --emit asks for text, and no object is made of that";
+        return Err(Failure::new(Status::Usage, message));
+    }
     let mut job = Job {
         options: arguments.settings.into_options()?,
         emit,

@@ -41,19 +41,7 @@ macro_rules! source {
 }
 use source;
 
-pub const SHARED_RULES: &[Source] = &[
-    source!("prelude.rules"),
-    source!("import.rules"),
-    source!("bits.rules"),
-    source!("integer.rules"),
-    source!("division.rules"),
-    source!("float.rules"),
-    source!("minmax.rules"),
-    source!("minmax-float.rules"),
-    source!("lower.rules"),
-    source!("lower-float.rules"),
-    source!("atomics.rules"),
-];
+pub const SHARED_RULES: &[Source] = include!(concat!(env!("OUT_DIR"), "/rewrites/files.rs"));
 
 pub static FAMILIES: [&Family; 3] = [&amdgpu::FAMILY, &hexagon::FAMILY, &nvptx::FAMILY];
 
