@@ -31,8 +31,8 @@ const MOST_TRIALS: usize = 400;
 const MOST_WITHOUT_REMEDY: usize = 5;
 
 pub struct Advice {
-    /// What the code lacks or keeps, as `no v_med3_f32 for %r`.
-    pub fold: String,
+    /// What the code lacks or keeps, as `no v_med3_f32`.
+    pub difference: String,
     /// Whether the fold brings an instruction, and does not only drop some.
     pub brings_instruction: bool,
     pub value: Option<Name>,
@@ -42,6 +42,16 @@ pub struct Advice {
     pub saving: f64,
     /// The rules and instructions that were stopped, each with its place.
     pub stopped: Vec<String>,
+}
+
+impl Advice {
+    /// As `no v_med3_f32 for %r`.
+    pub fn fold(&self) -> String {
+        match &self.value {
+            Some(value) => format!("{} for {}", self.difference, value.text),
+            None => self.difference.clone(),
+        }
+    }
 }
 
 pub struct Findings {
@@ -119,9 +129,9 @@ impl Adviser<'_> {
         };
         let mut gained = surplus(&self.account.lines, &after.lines);
         gained.sort_by_key(|line| conditions(line).next().is_none());
-        let (fold, value) = difference(&gained, &surplus(&after.lines, &self.account.lines));
+        let (difference, value) = difference(&gained, &surplus(&after.lines, &self.account.lines));
         let mut advice = Advice {
-            fold,
+            difference,
             brings_instruction: !gained.is_empty(),
             value,
             reasons: Vec::new(),
@@ -189,9 +199,9 @@ impl Adviser<'_> {
             advice.stopped = vec![cite_rule(isa.rule(miss.rule), isa)];
             let covers = |known: &Advice| {
                 let is_as_good = known.saving + LEAST_SAVING > advice.saving;
-                let [own, other] = [known, &advice].map(|it| it.fold.split(" for ").next());
-                known.fold == advice.fold
-                    || is_as_good && (known.value == advice.value || own == other)
+                known.fold() == advice.fold()
+                    || is_as_good
+                        && (known.value == advice.value || known.difference == advice.difference)
             };
             if !remedied.iter().chain(&found).any(covers) {
                 found.push(advice);
@@ -261,9 +271,5 @@ fn difference(gained: &[&Line], dropped: &[&Line]) -> (String, Option<Name>) {
         (None, Some(first)) => (format!("an extra {}", join_some(&names(dropped), 3)), first),
         (None, None) => return ("dearer operands".to_owned(), None),
     };
-    let place = first
-        .serves
-        .as_ref()
-        .map(|value| format!(" for {}", value.text));
-    (fold + &place.unwrap_or_default(), first.serves.clone())
+    (fold, first.serves.clone())
 }

@@ -111,8 +111,9 @@ pub fn parameters(adviser: &Adviser) -> Vec<Advice> {
     sets.extend(search.sets(vec![integers.collect()]));
     let mut found: Vec<Advice> = Vec::new();
     for advice in sets.iter().filter_map(|set| search.advice(set)) {
-        let is_as_good =
-            |known: &Advice| known.fold == advice.fold && known.saving + ROUNDING > advice.saving;
+        let is_as_good = |known: &Advice| {
+            known.fold() == advice.fold() && known.saving + ROUNDING > advice.saving
+        };
         if !advice.reasons.is_empty() && !found.iter().any(is_as_good) {
             found.push(advice);
         }

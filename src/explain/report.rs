@@ -114,7 +114,7 @@ fn folds(findings: &Findings, places: &Places) -> String {
         let place = place.map_or(String::new(), |place| format!(" ({place})"));
         let mut reasons = distinct(advice.reasons.iter().cloned());
         reasons.truncate(MOST_REASONS);
-        format!("{}{place}: {}", advice.fold, reasons.join("; "))
+        format!("{}{place}: {}", advice.fold(), reasons.join("; "))
     };
     let headlines: Vec<String> = findings.advice.iter().map(headline).collect();
     let mut text = String::new();

@@ -101,7 +101,7 @@ pub fn targets(adviser: &Adviser, others: &[OtherTarget]) -> Vec<Advice> {
         };
         match found
             .iter_mut()
-            .find(|(known, _)| known.fold == advice.fold)
+            .find(|(known, _)| known.fold() == advice.fold())
         {
             Some((known, options)) => {
                 known.saving = known.saving.min(advice.saving);
