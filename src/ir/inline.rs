@@ -13,9 +13,7 @@ use super::{
 const MOST_GROWTH: usize = 20_000;
 
 /// These change what a body computes, so the two functions must agree on them.
-const MODES: [&str; 7] = [
-    "amdgpu-dx10-clamp",
-    "amdgpu-ieee",
+const MODES: [&str; 5] = [
     "denormal-fp-math",
     "denormal-fp-math-f32",
     "no-nans-fp-math",
@@ -24,7 +22,8 @@ const MODES: [&str; 7] = [
 ];
 
 /// Afterwards, such a function that only this module could name and nothing does is a declaration.
-pub fn inline_always(module: &mut Cow<Module>) {
+/// `own_modes` are the target's attributes that join [`MODES`].
+pub fn inline_always(module: &mut Cow<Module>, own_modes: &[&str]) {
     let mut inlinable = EntitySet::new();
     for (id, global) in &module.globals {
         if is_inlinable(id, global) {
@@ -34,10 +33,10 @@ pub fn inline_always(module: &mut Cow<Module>) {
     if inlinable.is_empty() {
         return;
     }
-    let module = module.to_mut();
+    let (module, modes) = (module.to_mut(), [&MODES, own_modes].concat());
     for id in module.globals.keys() {
         if let Some(mut caller) = module.globals[id].definition().cloned()
-            && inline_calls(&mut caller, module, &inlinable)
+            && inline_calls(&mut caller, module, &inlinable, &modes)
         {
             module.globals[id].kind = GlobalKind::Function(Box::new(caller));
         }
@@ -91,6 +90,7 @@ fn callee<'a>(
     caller: &Function,
     module: &'a Module,
     inlinable: &EntitySet<GlobalId>,
+    modes: &[&str],
 ) -> Option<&'a Function> {
     let Opcode::Call(call) = &operation.opcode else {
         return None;
@@ -106,19 +106,24 @@ fn callee<'a>(
         && operation.ty == callee.result
         && types.eq(callee.params.iter().map(|param| &param.ty))
         && own.has("strictfp") == theirs.has("strictfp")
-        && MODES.iter().all(|key| own.text(key) == theirs.text(key));
+        && modes.iter().all(|key| own.text(key) == theirs.text(key));
     fits.then_some(callee)
 }
 
 /// Whether there was any call to inline.
-fn inline_calls(caller: &mut Function, module: &Module, inlinable: &EntitySet<GlobalId>) -> bool {
+fn inline_calls(
+    caller: &mut Function,
+    module: &Module,
+    inlinable: &EntitySet<GlobalId>,
+    modes: &[&str],
+) -> bool {
     let (mut growth, mut next) = (0, 0);
     while next < caller.blocks.len() && growth < MOST_GROWTH {
         let block = BlockId::new(next);
         // From the end, so that no instruction moves twice.
         let mut instructions = caller.blocks[block].instructions.iter().enumerate().rev();
         let found = instructions.find_map(|(place, instruction)| {
-            let callee = callee(&instruction.operation, caller, module, inlinable)?;
+            let callee = callee(&instruction.operation, caller, module, inlinable, modes)?;
             Some((place, callee))
         });
         if let Some((place, callee)) = found {

@@ -95,7 +95,7 @@ impl Backend for Emitter {
     fn adapt(&self, _target: &Target, module: &mut Cow<ir::Module>) -> Result<()> {
         // A callee's high half of an address is its own.
         adapt::module(module);
-        ir::inline_always(module);
+        ir::inline_always(module, self.mode_attributes());
         Ok(())
     }
 
