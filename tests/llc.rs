@@ -90,7 +90,6 @@ fn a_flag_that_would_change_the_meaning_is_refused_by_name() {
         2,
         "--emit asks for text",
     );
-    folder.fail("f.ll -march=nvptx", 2, "32-bit");
     folder.fail("f.ll -dwarf-version", 2, "needs a value");
 
     let short = Folder::with(format!(

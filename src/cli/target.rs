@@ -13,7 +13,7 @@ pub struct TargetArguments {
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
     /// As llc's -march: amdgcn, hexagon or nvptx64
-    #[arg(long, value_name = "ARCHITECTURE", conflicts_with = "target", value_parser = architecture)]
+    #[arg(long, value_name = "ARCHITECTURE", conflicts_with = "target")]
     march: Option<String>,
     /// As llc's -mcpu
     #[arg(long, value_name = "CPU")]
@@ -29,13 +29,6 @@ pub struct TargetArguments {
     /// As llc's -relocation-model
     #[arg(long, value_name = "MODEL", value_parser = ["static", "pic"])]
     relocation_model: Option<String>,
-}
-
-fn architecture(name: &str) -> Result<String, &'static str> {
-    match name {
-        "nvptx" => Err("llc's nvptx has 32-bit addresses, and eopt has only nvptx64"),
-        _ => Ok(name.to_owned()),
-    }
 }
 
 impl TargetArguments {
