@@ -22,8 +22,15 @@ pub fn validate(function: &Function, file: Option<&RegisterFile>) -> Result<(), 
             } else if matches!(inst.kind, Kind::Entry) != (index == 0 && place == 0) {
                 Err("a function has one `Entry`, at its start")
             } else {
+                // A copy may read the upper part of a widening view, which holds any bits.
+                let is_copy = matches!(inst.kind, Kind::Copy);
+                let mut named = inst
+                    .defs
+                    .iter()
+                    .copied()
+                    .chain(inst.uses().filter(|_| !is_copy));
                 check_shape(inst, function.blocks.len())
-                    .and_then(|()| inst.registers().try_for_each(|r| check_name(function, r)))
+                    .and_then(|()| named.try_for_each(|reg| check_name(function, reg)))
             };
             checked.map_err(|why| format!("block{index}, instruction {place}: {why}"))?;
         }

@@ -60,9 +60,15 @@ pub static FAMILY: Family = Family {
 
 struct Emitter;
 
-/// The third word of the triple.
+/// The triple's vendor, system and environment. As in LLVM, a known system may take the vendor's place.
+fn triple_words(target: &Target) -> [&str; 3] {
+    let mut words = target.triple.split('-').skip(1).peekable();
+    let vendor = words.next_if(|word| !matches!(*word, "amdhsa" | "mesa3d" | "amdpal"));
+    [vendor, words.next(), words.next()].map(Option::unwrap_or_default)
+}
+
 fn system(target: &Target) -> &str {
-    target.triple.split('-').nth(2).unwrap_or_default()
+    triple_words(target)[1]
 }
 
 impl Backend for Emitter {

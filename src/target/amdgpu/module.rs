@@ -140,13 +140,10 @@ pub fn print(target: &Target, module: &Module, functions: &[String]) -> Result<S
 
 /// The assembler wants this to match its own triple, in which it names a missing vendor `unknown`.
 fn target_id(target: &Target) -> String {
-    let words: Vec<&str> = target.triple.split('-').collect();
-    let word = |index: usize| {
-        let is_plain =
-            |word: &&str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        words.get(index).copied().filter(is_plain)
-    };
-    let (vendor, environment) = (word(1).unwrap_or("unknown"), word(3).unwrap_or_default());
+    let is_plain =
+        |word: &&str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let [vendor, _, environment] = super::triple_words(target).map(|it| Some(it).filter(is_plain));
+    let (vendor, environment) = (vendor.unwrap_or("unknown"), environment.unwrap_or_default());
     format!(
         "amdgcn-{vendor}-{}-{environment}-{}",
         super::system(target),
