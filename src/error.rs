@@ -75,6 +75,14 @@ impl Fault {
         self
     }
 
+    /// The way on for malformed input whose fault names no better one.
+    pub fn or_help(mut self, help: &str) -> Self {
+        if self.kind == ErrorKind::Malformed {
+            self.help.get_or_insert_with(|| help.to_owned());
+        }
+        self
+    }
+
     /// Ties the fault to the file that its span points into.
     pub fn locate(self, file: &str, source: &str) -> Error {
         if let Some(error) = self.elsewhere {
@@ -98,8 +106,13 @@ impl Fault {
             let snippet = Snippet::source(&source[shown]).line_start(number);
             report = report.element(snippet.path(file).annotation(mark));
         }
-        let usual = (self.kind == ErrorKind::Limit)
-            .then_some("notes/limits.md in eopt's manual states each limit");
+        let usual = match self.kind {
+            ErrorKind::Limit => Some("notes/limits.md in eopt's manual states each limit"),
+            ErrorKind::Unsupported => Some(
+                "the manual in notes/ lists what is refused; a file that llc compiles links with eopt's",
+            ),
+            ErrorKind::Malformed | ErrorKind::Usage => None,
+        };
         if let Some(help) = self.help.as_deref().or(usual) {
             report = report.element(Level::HELP.message(help));
         }

@@ -69,8 +69,14 @@ impl Search {
 }
 
 pub fn read(source: &str) -> Result<ir::Module> {
-    let module = info_span!("parse").in_scope(|| ir::parse(source))?;
-    info_span!("verify").in_scope(|| ir::verify(&module))?;
+    let helped =
+        |fault: Fault| fault.or_help("mend the IR here, or make the file again from its source");
+    let module = info_span!("parse")
+        .in_scope(|| ir::parse(source))
+        .map_err(helped)?;
+    info_span!("verify")
+        .in_scope(|| ir::verify(&module))
+        .map_err(helped)?;
     Ok(module)
 }
 

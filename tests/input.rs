@@ -109,7 +109,9 @@ fn try_mutants(text: &str, count: usize, compile: impl Fn(&str, usize) -> Result
         match compile(&mutant, round) {
             Ok(_) => accepted += 1,
             Err(error) => assert!(
-                error.line().is_some() && error.kind() != ErrorKind::Usage,
+                error.line().is_some()
+                    && error.kind() != ErrorKind::Usage
+                    && error.to_string().contains("= help: "),
                 "{mutant}\n{error}"
             ),
         }

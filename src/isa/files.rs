@@ -35,7 +35,8 @@ impl Files {
     pub fn locate(&self, mut fault: Fault) -> Error {
         let (file, span) = self.find(fault.span.unwrap_or_default());
         fault.span = Some(span);
-        fault.locate(&file.name, &file.text)
+        let help = "rewrites/README.md in eopt's manual gives the form of rules and cost models";
+        fault.or_help(help).locate(&file.name, &file.text)
     }
 
     pub fn name(&self, span: Span) -> &str {
