@@ -45,9 +45,28 @@ pub struct Knowledge<'a> {
     pub points: SecondaryMap<ValueId, Point>,
     pub round: Round,
     pub has_contradiction: bool,
+    /// By canonical class. Most questions need no more, and egg finds its own classes by hashing.
+    pub classes: Vec<Data>,
+    /// The classes that took in another, or learnt something, since the last rebuild.
+    pub merged: Vec<Id>,
+    /// What a node says anew of its class, from `remake` until `merge`.
+    remade: Option<Data>,
 }
 
-impl Knowledge<'_> {
+impl<'a> Knowledge<'a> {
+    pub fn new(isa: &'a Isa, program: &'a Program, points: SecondaryMap<ValueId, Point>) -> Self {
+        Self {
+            isa,
+            program,
+            points,
+            round: 0,
+            has_contradiction: false,
+            classes: Vec::with_capacity(2 * program.values.len()),
+            merged: Vec::new(),
+            remade: None,
+        }
+    }
+
     fn of_application(&self, head: Head, args: &[&Data]) -> (Facts, bool) {
         let all_uniform = args.iter().all(|arg| arg.uniform);
         match head {
@@ -83,46 +102,64 @@ impl Knowledge<'_> {
     }
 }
 
-impl Analysis<Node> for Knowledge<'_> {
-    type Data = Data;
-
-    fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Data {
-        let knowledge = &egraph.analysis;
-        let args: SmallVec<[&Data; 4]> = node.args.iter().map(|&arg| &egraph[arg].data).collect();
-        let mut ready = args.iter().map(|arg| arg.ready).max().unwrap_or(0);
-        let (facts, uniform) = match node.label {
-            Label::Const { width, bits } => (Facts::constant(width, bits), true),
-            Label::Symbol { width, .. } | Label::Frame { width, .. } => {
-                (Facts::unknown(width), true)
-            }
-            Label::Apply(head) => knowledge.of_application(head, &args),
-            Label::Tuple => (
-                Facts::unknown(args.iter().map(|arg| arg.facts.width()).sum()),
-                args.iter().all(|arg| arg.uniform),
-            ),
-            Label::Input(value) => {
-                let Value::Input { facts, uniform } = &knowledge.program.values[value] else {
-                    unreachable!("an input's label names an input");
-                };
-                ready = knowledge.points[value];
-                (**facts, *uniform)
-            }
-        };
-        let round = knowledge.round;
-        Data {
-            facts,
-            uniform,
-            ready,
-            offers: Vec::new(),
-            redirect: None,
-            kinds: node.kind(),
-            born: round,
-            changed: round,
-            narrowings: 0,
+fn data_of(egraph: &EGraph, node: &Node) -> Data {
+    let knowledge = &egraph.analysis;
+    let of = |&arg: &Id| &knowledge.classes[usize::from(egraph.find(arg))];
+    let args: SmallVec<[&Data; 4]> = node.args.iter().map(of).collect();
+    let mut ready = args.iter().map(|arg| arg.ready).max().unwrap_or(0);
+    let (facts, uniform) = match node.label {
+        Label::Const { width, bits } => (Facts::constant(width, bits), true),
+        Label::Symbol { width, .. } | Label::Frame { width, .. } => (Facts::unknown(width), true),
+        Label::Apply(head) => knowledge.of_application(head, &args),
+        Label::Tuple => (
+            Facts::unknown(args.iter().map(|arg| arg.facts.width()).sum()),
+            args.iter().all(|arg| arg.uniform),
+        ),
+        Label::Input(value) => {
+            let Value::Input { facts, uniform } = &knowledge.program.values[value] else {
+                unreachable!("an input's label names an input");
+            };
+            ready = knowledge.points[value];
+            (**facts, *uniform)
         }
+    };
+    let round = knowledge.round;
+    Data {
+        facts,
+        uniform,
+        ready,
+        offers: Vec::new(),
+        redirect: None,
+        kinds: node.kind(),
+        born: round,
+        changed: round,
+        narrowings: 0,
+    }
+}
+
+impl Analysis<Node> for Knowledge<'_> {
+    /// The place in [`Knowledge::classes`], which remade data lacks.
+    type Data = Option<Id>;
+
+    fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, id: Id) -> Option<Id> {
+        let data = data_of(egraph, node);
+        egraph.analysis.classes.push(data);
+        Some(id)
     }
 
-    fn merge(&mut self, kept: &mut Data, other: Data) -> DidMerge {
+    fn remake(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Option<Id> {
+        egraph.analysis.remade = Some(data_of(egraph, node));
+        None
+    }
+
+    fn merge(&mut self, kept: &mut Option<Id>, other: Option<Id>) -> DidMerge {
+        let other = match other {
+            Some(class) => self.classes[usize::from(class)].clone(),
+            None => self.remade.take().expect("egg merges what it remakes"),
+        };
+        let kept = kept.expect("a class has a place");
+        self.merged.push(kept);
+        let kept = &mut self.classes[usize::from(kept)];
         self.has_contradiction |= kept.facts.contradicts(&other.facts);
         let facts = if kept.narrowings < MOST_NARROWINGS {
             kept.facts.meet(&other.facts)
@@ -150,10 +187,10 @@ impl Analysis<Node> for Knowledge<'_> {
     }
 
     fn modify(egraph: &mut egg::EGraph<Node, Self>, id: Id) {
-        let class = &egraph[id];
-        let width = class.data.facts.width();
-        if let Some(bits) = class.data.facts.as_constant().filter(|_| width > 0)
-            && !class
+        let facts = &egraph.analysis.classes[usize::from(egraph.find(id))].facts;
+        let width = facts.width();
+        if let Some(bits) = facts.as_constant()
+            && !egraph[id]
                 .nodes
                 .iter()
                 .any(|node| matches!(node.label, Label::Const { .. }))

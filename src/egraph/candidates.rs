@@ -1,6 +1,6 @@
 //! Every way to get each needed class into each register bank.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
@@ -78,27 +78,56 @@ impl Demands {
     }
 }
 
+/// The candidates of each state, all in one allocation.
+pub struct ByState<'a> {
+    all: Vec<Candidate<'a>>,
+    ranges: Vec<Range<u32>>,
+}
+
+impl ByState<'_> {
+    pub fn len(&self) -> usize {
+        self.ranges.len()
+    }
+
+    pub fn total(&self) -> usize {
+        self.all.len()
+    }
+}
+
+impl<'a> Index<State> for ByState<'a> {
+    type Output = [Candidate<'a>];
+
+    fn index(&self, state: State) -> &Self::Output {
+        let Range { start, end } = self.ranges[state];
+        &self.all[start as usize..end as usize]
+    }
+}
+
 pub struct Candidates<'a> {
-    pub of: Vec<Vec<Candidate<'a>>>,
+    pub of: ByState<'a>,
     pub operands: Vec<Operand<'a>>,
     pub parts: Vec<State>,
     pub demands: Vec<Demands>,
     /// For each state, how many users its class has in the source.
     pub users: Vec<u32>,
-    bank_count: usize,
+    /// By bank, the candidates of the class that is being explored.
+    open: Vec<Vec<Candidate<'a>>>,
     /// By class. A class that is needed has one state for each bank.
-    first_states: Vec<Option<State>>,
+    first_states: Vec<Option<u32>>,
 }
 
 impl<'a> Candidates<'a> {
     pub fn new(class_count: usize, bank_count: usize) -> Self {
         Self {
-            of: Vec::new(),
-            operands: Vec::new(),
+            of: ByState {
+                all: Vec::with_capacity(2 * class_count),
+                ranges: Vec::new(),
+            },
+            operands: Vec::with_capacity(4 * class_count),
             parts: Vec::new(),
             demands: Vec::new(),
             users: Vec::new(),
-            bank_count,
+            open: vec![Vec::new(); bank_count],
             first_states: vec![None; class_count],
         }
     }
@@ -109,17 +138,27 @@ impl<'a> Candidates<'a> {
 
     /// Empty if nothing needs the class.
     pub fn states_of(&self, class: Id) -> Range<State> {
-        self.first_states[usize::from(class)].map_or(0..0, |first| first..first + self.bank_count)
+        self.first_states[usize::from(class)].map_or(0..0, |first| {
+            first as State..first as State + self.open.len()
+        })
     }
 
     pub fn add_states(&mut self, class: Id) {
-        self.first_states[usize::from(class)] = Some(self.of.len());
-        self.of
-            .resize_with(self.of.len() + self.bank_count, Vec::new);
+        self.first_states[usize::from(class)] = Some(self.of.len() as u32);
+        self.of.ranges.resize(self.of.len() + self.open.len(), 0..0);
+    }
+
+    /// Files what was kept since the last call, all of which is for this class.
+    pub fn close(&mut self, class: Id) {
+        for (state, open) in self.states_of(class).zip(&mut self.open) {
+            let start = self.of.all.len() as u32;
+            self.of.all.append(open);
+            self.of.ranges[state] = start..self.of.all.len() as u32;
+        }
     }
 
     pub fn bank(&self, state: State) -> Bank {
-        Bank::new(state % self.bank_count)
+        Bank::new(state % self.open.len())
     }
 
     /// Keeps only the candidates that no other beats in both cost and needs. True if this one is kept.
@@ -128,7 +167,8 @@ impl<'a> Candidates<'a> {
             let (these, those) = (a.needs.as_slice(), b.needs.as_slice());
             a.cost <= b.cost && these.iter().all(|need| those.iter().any(|own| own == need))
         };
-        let known = &mut self.of[state];
+        let bank = self.bank(state);
+        let known = &mut self.open[bank.index()];
         let is_kept = candidate.needs.iter().all(|&need| need != state)
             && !known.iter().any(|other| beats(other, &candidate));
         if is_kept {

@@ -2,20 +2,16 @@
 
 mod forms;
 
-use std::rc::Rc;
-use std::sync::Arc;
-
 use cranelift_entity::{EntityRef, SecondaryMap};
 use egg::Id;
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::candidates::{Candidate, Candidates, Demands, Operand, State, Way};
+use super::candidates::{Candidate, Candidates, Demands, State, Way};
 use super::graph::Graph;
 use super::import::Imported;
 use super::matcher::Purpose;
 use super::node::{Label, Node};
-use crate::isa::{Bank, Form, Instruction};
+use crate::isa::{Bank, Instruction};
 use crate::meaning::Op;
 use crate::prepare::{Action, Exit, Value, ValueId};
 use crate::rules::Head;
@@ -26,8 +22,7 @@ struct Explorer<'g, 'a> {
     input_banks: SecondaryMap<ValueId, Option<Bank>>,
     /// The classes that have states and are still to be explored.
     pending: Vec<Id>,
-    /// By class and by the address of a list of forms.
-    operand_options: FxHashMap<(Id, *const Arc<Form>), Rc<[Operand<'a>]>>,
+    options: forms::Options<'a>,
 }
 
 pub fn candidates<'a>(imported: &Imported<'a>) -> Candidates<'a> {
@@ -37,11 +32,12 @@ pub fn candidates<'a>(imported: &Imported<'a>) -> Candidates<'a> {
         found: Candidates::new(graph.size(), graph.isa.library.banks.len()),
         input_banks: SecondaryMap::new(),
         pending: Vec::new(),
-        operand_options: FxHashMap::default(),
+        options: forms::Options::new(graph.size()),
     };
     explorer.read_skeleton(imported);
     while let Some(class) = explorer.pending.pop() {
         explorer.explore(class);
+        explorer.found.close(class);
     }
     explorer.count_users(imported);
     explorer.found
@@ -167,29 +163,27 @@ impl<'a> Explorer<'_, 'a> {
 
     fn explore(&mut self, id: Id) {
         let (graph, isa) = (self.graph, self.graph.isa);
-        let class = &graph.egraph[id];
-        for node in class
-            .nodes
+        let (data, members) = (graph.data(id), graph.members(id));
+        for node in members
             .iter()
-            .filter(|node| !graph.is_late(node, class.data.ready))
+            .filter(|node| !graph.is_late(node, data.ready))
         {
             self.explore_node(id, node);
         }
-        for &offer in &class.data.offers {
+        for &offer in &data.offers {
             isa.library
                 .banks
                 .keys()
                 .for_each(|bank| self.alias(id, offer, bank));
         }
-        if !class
-            .nodes
+        if !members
             .iter()
             .filter_map(Node::head)
             .any(|head| isa.is_effect(head))
         {
             let moves = isa.moves().iter().map(|&inst| isa.selectable(inst));
             for selectable in
-                moves.filter(|selectable| selectable.instruction.width == class.data.facts.width())
+                moves.filter(|selectable| selectable.instruction.width == data.facts.width())
             {
                 self.instruction(id, selectable, &[id]);
             }

@@ -1,5 +1,7 @@
 //! The e-graph, and the ways to add to it: nodes, equalities and offers.
 
+use std::mem;
+
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -28,6 +30,8 @@ pub struct Graph<'a> {
     reduces: bool,
     /// Whether any input is defined after the entry.
     has_points: bool,
+    /// The classes with offers. Between rebuilds some may be merged, or listed twice.
+    offering: Vec<Id>,
 }
 
 /// A class that stands for an expression.
@@ -47,6 +51,7 @@ impl<'a> Graph<'a> {
             journal: None,
             reduces,
             has_points,
+            offering: Vec::new(),
         }
     }
 
@@ -55,7 +60,20 @@ impl<'a> Graph<'a> {
     }
 
     pub fn data(&self, class: Id) -> &Data {
-        &self.egraph[class].data
+        &self.egraph.analysis.classes[usize::from(self.find(class))]
+    }
+
+    fn data_mut(&mut self, class: Id) -> &mut Data {
+        let class = self.find(class);
+        &mut self.egraph.analysis.classes[usize::from(class)]
+    }
+
+    pub fn members(&self, class: Id) -> &[Node] {
+        &self.egraph[class].nodes
+    }
+
+    pub fn offering(&self) -> &[Id] {
+        &self.offering
     }
 
     pub fn round(&self) -> Round {
@@ -223,7 +241,8 @@ impl<'a> Graph<'a> {
             .iter()
             .any(|&known| self.find(known) == refinement);
         let (round, kinds) = (self.round(), self.data(refinement).kinds);
-        let data = &mut self.egraph[class].data;
+        self.offering.extend(is_new.then_some(class));
+        let data = self.data_mut(class);
         data.kinds = data.kinds | kinds;
         if is_new {
             data.offers.push(refinement);
@@ -239,25 +258,45 @@ impl<'a> Graph<'a> {
 
     /// Restores congruence, drops the members that can never help, and adds the offers of offers.
     pub fn rebuild(&mut self) {
-        STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
-        let mut offering: Vec<Id> = Vec::new();
-        for class in self.egraph.classes_mut() {
-            let id = class.id;
-            if class.nodes.len() > 1 && class.data.facts.as_constant().is_some() {
-                class
-                    .nodes
-                    .retain(|node| matches!(node.label, Label::Const { .. }));
-                (class.data.offers, class.data.redirect) = (Vec::new(), None);
-            }
-            class.nodes.retain(|node| !node.args.contains(&id));
-            if !class.data.offers.is_empty() {
-                offering.push(id);
+        // egg visits every class, which is wasted if the graph has only grown.
+        if !self.egraph.analysis.merged.is_empty() {
+            STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
+        }
+        let merged = mem::take(&mut self.egraph.analysis.merged);
+        for class in self.distinct(merged) {
+            self.prune(class);
+        }
+        let offering = mem::take(&mut self.offering);
+        for class in self.distinct(offering) {
+            if !self.data(class).offers.is_empty() {
+                self.close_offers(class);
+                self.offering.push(class);
             }
         }
-        offering.sort_unstable();
-        offering
-            .into_iter()
-            .for_each(|class| self.close_offers(class));
+    }
+
+    /// Canonical, oldest first.
+    fn distinct(&self, mut classes: Vec<Id>) -> Vec<Id> {
+        classes
+            .iter_mut()
+            .for_each(|class| *class = self.find(*class));
+        classes.sort_unstable();
+        classes.dedup();
+        classes
+    }
+
+    fn prune(&mut self, class: Id) {
+        let is_constant = self.data(class).facts.as_constant().is_some();
+        let nodes = &mut self.egraph[class].nodes;
+        let settles = is_constant && nodes.len() > 1;
+        nodes.retain(|node| match settles {
+            true => matches!(node.label, Label::Const { .. }),
+            false => !node.args.contains(&class),
+        });
+        if settles {
+            let data = self.data_mut(class);
+            (data.offers, data.redirect) = (Vec::new(), None);
+        }
     }
 
     fn close_offers(&mut self, class: Id) {
@@ -290,7 +329,7 @@ impl<'a> Graph<'a> {
             .iter()
             .fold(data.kinds, |kinds, &offer| kinds | self.data(offer).kinds);
         let round = self.round();
-        let data = &mut self.egraph[class].data;
+        let data = self.data_mut(class);
         data.kinds = kinds;
         if closed.len() > known || redirect != earlier {
             data.changed = round;

@@ -57,13 +57,7 @@ pub fn import(
         ..
     }: Task,
 ) -> Imported {
-    let knowledge = Knowledge {
-        isa,
-        program,
-        points: points(program),
-        round: 0,
-        has_contradiction: false,
-    };
+    let knowledge = Knowledge::new(isa, program, points(program));
     let mut graph = Graph::new(knowledge, budget.is_some());
     graph.journal = records.then(Vec::new);
     let mut classes: SecondaryMap<ValueId, Id> = SecondaryMap::new();

@@ -17,10 +17,11 @@ pub fn listing(
 ) -> String {
     let name = |class: &Id| format!(" c{}", graph.find(*class));
     let mut text = String::new();
-    for class in graph.classes().map(|id| &graph.egraph[id]) {
-        let uniform = if class.data.uniform { " uniform" } else { "" };
-        _ = writeln!(text, "c{}: {}{uniform}", class.id, class.data.facts);
-        for node in &class.nodes {
+    for class in graph.classes() {
+        let data = graph.data(class);
+        let uniform = if data.uniform { " uniform" } else { "" };
+        _ = writeln!(text, "c{}: {}{uniform}", class, data.facts);
+        for node in graph.members(class) {
             let label = match node.label {
                 Label::Const { bits, .. } => format!("{bits:#x}"),
                 Label::Input(value) => format!("input {value}"),
@@ -35,11 +36,11 @@ pub fn listing(
                 node.args.iter().map(name).collect::<String>()
             );
         }
-        if !class.data.offers.is_empty() {
+        if !data.offers.is_empty() {
             _ = writeln!(
                 text,
                 "  =>{}",
-                class.data.offers.iter().map(name).collect::<String>()
+                data.offers.iter().map(name).collect::<String>()
             );
         }
     }

@@ -165,22 +165,23 @@ impl<'s> Search<'s, '_> {
         {
             return self.bind(*index, graph.find(class), path);
         }
-        let class = &graph.egraph[class];
+        let class = graph.find(class);
+        let data = graph.data(class);
         let path = Path {
-            latest: path.latest.max(class.data.changed),
+            latest: path.latest.max(data.changed),
             ..path
         };
         match pattern {
             Expr::Any => self.next_goal(path),
             Expr::Const { bits, .. } => {
-                if let Some((_, is_own)) = graph.constant(class.id).filter(|(own, _)| own == bits) {
+                if let Some((_, is_own)) = graph.constant(class).filter(|(own, _)| own == bits) {
                     self.next_goal(Path {
                         exact: path.exact && is_own,
                         ..path
                     });
                 }
             }
-            Expr::Var(index) => match class.data.redirect {
+            Expr::Var(index) => match data.redirect {
                 Some(redirect) => {
                     let latest = path.latest.max(graph.data(redirect).changed);
                     self.bind(
@@ -192,27 +193,22 @@ impl<'s> Search<'s, '_> {
                         },
                     );
                 }
-                None => self.bind(*index, class.id, path),
+                None => self.bind(*index, class, path),
             },
-            Expr::Apply(Head::Op(operator), _)
-                if !class.data.kinds.meets(Kinds::of(operator.op)) => {}
+            Expr::Apply(Head::Op(operator), _) if !data.kinds.meets(Kinds::of(operator.op)) => {}
             Expr::Apply(head, patterns) => {
-                let offered = class
-                    .data
-                    .offers
-                    .iter()
-                    .map(|&offer| (&graph.egraph[offer], false));
+                let offered = data.offers.iter().map(|&offer| (offer, false));
                 for (source, is_own) in std::iter::once((class, true)).chain(offered) {
                     let path = Path {
                         exact: path.exact && is_own,
-                        latest: path.latest.max(source.data.changed),
+                        latest: path.latest.max(graph.data(source).changed),
                     };
-                    for node in source
-                        .nodes
+                    for node in graph
+                        .members(source)
                         .iter()
                         .filter(|node| node.label == Label::Apply(*head))
                     {
-                        if !graph.is_late(node, class.data.ready) {
+                        if !graph.is_late(node, data.ready) {
                             self.operands(patterns, node, path);
                         }
                     }

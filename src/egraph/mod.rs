@@ -96,7 +96,7 @@ pub fn extract<'a, T>(
             info_span!("match_instructions").in_scope(|| explore::candidates(&imported));
         let extraction = info_span!("extract")
             .in_scope(|| Extraction::new(&candidates, task.strategy, task.isa.library.costs.depth));
-        debug!(candidates = candidates.of.iter().map(Vec::len).sum::<usize>());
+        debug!(candidates = candidates.of.total());
         if extraction.is_complete() {
             return Ok(finish(&imported, &candidates, extraction));
         }

@@ -117,11 +117,11 @@ fn round(graph: &mut Graph, most_nodes: usize) -> bool {
 
 /// The matches that rest on something from the last round.
 fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)> {
-    let classes: Vec<Id> = graph.classes().collect();
-    let (round, distances) = (graph.round(), distances_to_change(graph, &classes));
+    let (round, distances) = (graph.round(), distances_to_change(graph));
+    let is_near = |&class: &Id| distances[usize::from(class)] <= DEEPEST_PATTERN;
     let mut findings = Vec::new();
-    for class in classes.into_iter().map(|id| &graph.egraph[id]) {
-        for node in &class.nodes {
+    for class in graph.classes().filter(is_near) {
+        for node in graph.members(class) {
             let Some(head) = node.head() else { continue };
             let below = node
                 .args
@@ -137,11 +137,11 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
             let Some(operator) = head.operator().filter(|_| distance <= DEEPEST_PATTERN) else {
                 continue;
             };
-            if graph.is_late(node, class.data.ready) {
+            if graph.is_late(node, graph.data(class).ready) {
                 continue;
             }
             if let Some((constant, exact)) = graph.fold(head, &node.args) {
-                findings.push((class.id, Finding::Constant(constant, exact)));
+                findings.push((class, Finding::Constant(constant, exact)));
                 continue;
             }
             let menu = graph.isa.menu(operator);
@@ -166,7 +166,7 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
                     &mut |bound, path| {
                         if path.latest == round && graph.guards_hold(&rule.guards, bound) {
                             findings.push((
-                                class.id,
+                                class,
                                 Finding::Rule(
                                     rule,
                                     Match {
@@ -186,29 +186,38 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
 }
 
 /// For each class, how many operators lie between it and the nearest class that the last round changed.
-fn distances_to_change(graph: &Graph, classes: &[Id]) -> Vec<u8> {
+fn distances_to_change(graph: &Graph) -> Vec<u8> {
     let round = graph.round();
     let mut distances = vec![u8::MAX; graph.size()];
-    let mut unchanged = Vec::new();
-    for class in classes.iter().map(|&id| &graph.egraph[id]) {
-        if class.data.changed == round || class.nodes.iter().any(|node| node.born == round) {
-            distances[usize::from(class.id)] = 0;
-        } else {
-            unchanged.push(class);
+    let nodes = graph.egraph.nodes().iter().enumerate().rev();
+    let born = nodes.take_while(|(_, node)| node.born == round);
+    let changed = graph
+        .classes()
+        .filter(|&class| graph.data(class).changed == round);
+    let mut reached: Vec<Id> = born.map(|(id, _)| Id::from(id)).chain(changed).collect();
+    for distance in 0..=DEEPEST_PATTERN {
+        let mut level: Vec<Id> = Vec::new();
+        let mut reach = |distances: &mut [u8], class: Id| {
+            if distances[usize::from(class)] == u8::MAX {
+                distances[usize::from(class)] = distance;
+                level.push(class);
+            }
+        };
+        for class in reached.drain(..) {
+            reach(&mut distances, graph.find(class));
         }
-    }
-    for _ in 0..DEEPEST_PATTERN {
-        for class in &unchanged {
-            let of = |id: &Id| distances[usize::from(*id)];
-            let by_operands = class
-                .nodes
-                .iter()
-                .flat_map(|node| &node.args)
-                .map(|arg| of(arg).saturating_add(1));
-            distances[usize::from(class.id)] = by_operands
-                .chain(class.data.offers.iter().map(of))
-                .min()
-                .unwrap_or(u8::MAX);
+        for &class in graph.offering() {
+            let mut offers = graph.data(class).offers.iter();
+            if offers.any(|&offer| distances[usize::from(offer)] == distance) {
+                reach(&mut distances, class);
+            }
+        }
+        if distance < DEEPEST_PATTERN {
+            reached.extend(
+                level
+                    .iter()
+                    .flat_map(|&class| graph.egraph[class].parents()),
+            );
         }
     }
     distances

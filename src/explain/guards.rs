@@ -95,7 +95,7 @@ pub fn misses(names: &Names) -> Vec<Miss> {
         }
     }
     for class in graph.classes() {
-        for node in &graph.egraph[class].nodes {
+        for node in graph.members(class) {
             if let Some(menu) = node.head().and_then(Head::operator) {
                 let menu = graph.isa.menu(menu);
                 for rules in [&menu.reductions, &menu.rules, &menu.lowerings] {

@@ -198,7 +198,7 @@ impl<'s, 'a> Names<'s, 'a> {
         if let Some(name) = self.of(class) {
             return name.text.clone();
         }
-        let members = graph.egraph[class].nodes.iter();
+        let members = graph.members(class).iter();
         match members.min_by_key(|node| node.born) {
             Some(node) if node.args.is_empty() => self.node(node, &|_, _| String::new()),
             Some(node) if depth > 0 => {

@@ -125,13 +125,13 @@ impl Drawing {
                 }),
             );
             let mut offers = Vec::new();
-            for offer in distinct(class.data.offers.iter().map(|&offer| graph.find(offer))) {
+            for offer in distinct(graph.data(id).offers.iter().map(|&offer| graph.find(offer))) {
                 let is_taken = derivation.taken_offers.contains(&(id, offer));
                 // An offer of an offer needs no arrow of its own, unless the two offer each other.
                 let leads = |from: Id, to: Id| graph.data(from).offers.contains(&to);
                 let is_nearer =
                     |&other: &Id| leads(other, offer) && !leads(offer, other) && !leads(other, id);
-                if is_taken || !class.data.offers.iter().any(is_nearer) {
+                if is_taken || !graph.data(id).offers.iter().any(is_nearer) {
                     offers.push((position(offer), is_taken));
                 }
             }

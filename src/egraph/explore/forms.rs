@@ -1,11 +1,11 @@
 //! Turns one match of an instruction into candidates, one for each way to give it its operands.
 
-use std::rc::Rc;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use egg::Id;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Explorer;
 use crate::egraph::candidates::{Operand, Source};
@@ -17,6 +17,53 @@ use crate::rules::{Expr, Head, Kinds};
 /// The most combinations of operand forms that are tried for one match of an instruction.
 const MOST_COMBINATIONS: usize = 256;
 
+/// Remembers the ways that a class can be an operand, for each list of forms that was asked about.
+pub struct Options<'a> {
+    operands: Vec<Operand<'a>>,
+    lists: Vec<List<'a>>,
+    /// By class, the last of its lists.
+    latest: Vec<Option<u32>>,
+}
+
+struct List<'a> {
+    forms: &'a [Arc<Form>],
+    operands: Range<u32>,
+    /// The one before it, of the same class.
+    earlier: Option<u32>,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(class_count: usize) -> Self {
+        Self {
+            operands: Vec::with_capacity(2 * class_count),
+            lists: Vec::with_capacity(2 * class_count),
+            latest: vec![None; class_count],
+        }
+    }
+
+    fn get(&self, class: Id, forms: &[Arc<Form>]) -> Option<Range<u32>> {
+        let list = |index: Option<u32>| Some(&self.lists[index? as usize]);
+        std::iter::successors(list(self.latest[usize::from(class)]), |own| {
+            list(own.earlier)
+        })
+        .find(|own| std::ptr::eq(own.forms, forms))
+        .map(|own| own.operands.clone())
+    }
+
+    fn add(&mut self, class: Id, forms: &'a [Arc<Form>], options: &[Operand<'a>]) -> Range<u32> {
+        let start = self.operands.len() as u32;
+        self.operands.extend_from_slice(options);
+        let operands = start..self.operands.len() as u32;
+        let earlier = self.latest[usize::from(class)].replace(self.lists.len() as u32);
+        self.lists.push(List {
+            forms,
+            operands: operands.clone(),
+            earlier,
+        });
+        operands
+    }
+}
+
 impl<'a> Explorer<'_, 'a> {
     /// Adds the instruction with each combination of operand forms that its limits allow.
     pub fn instruction(&mut self, class: Id, selectable: &'a Selectable, args: &[Id]) {
@@ -26,32 +73,36 @@ impl<'a> Explorer<'_, 'a> {
             return;
         }
         let state = self.state(class, bank);
-        let mut options: SmallVec<[Rc<[Operand]>; 4]> = SmallVec::new();
+        let mut options: SmallVec<[Range<u32>; 4]> = SmallVec::new();
         for (&arg, forms) in args.iter().zip(&selectable.forms) {
             options.push(self.options(self.graph.find(arg), forms));
         }
-        let Some(mut operands) = options
-            .iter()
-            .map(|list| list.first().copied())
-            .collect::<Option<SmallVec<[Operand; 4]>>>()
-        else {
+        if options.iter().any(Range::is_empty) {
             return;
-        };
-        let mut picks: SmallVec<[usize; 4]> = smallvec![0; options.len()];
+        }
+        let mut picks: SmallVec<[u32; 4]> = options.iter().map(|list| list.start).collect();
+        let option = |pick: u32| self.options.operands[pick as usize];
+        let mut operands: SmallVec<[Operand; 4]> = picks.iter().copied().map(option).collect();
         for _ in 0..MOST_COMBINATIONS {
             if let Some(cost) = cost_of_forms(&operands, selectable.limits) {
                 self.found
                     .keep_instruction(state, instruction, &operands, cost);
             }
             // The picks count up like the digits of a number.
-            let has_more = (0..picks.len()).any(|index| {
-                let pick = &mut picks[index];
-                *pick = Some(*pick + 1)
-                    .filter(|&next| next < options[index].len())
-                    .unwrap_or(0);
-                operands[index] = options[index][*pick];
-                *pick > 0
-            });
+            let has_more =
+                picks
+                    .iter_mut()
+                    .zip(&options)
+                    .zip(&mut operands)
+                    .any(|((pick, list), operand)| {
+                        *pick = if *pick + 1 < list.end {
+                            *pick + 1
+                        } else {
+                            list.start
+                        };
+                        *operand = option(*pick);
+                        *pick > list.start
+                    });
             if !has_more {
                 break;
             }
@@ -59,9 +110,9 @@ impl<'a> Explorer<'_, 'a> {
     }
 
     /// The ways that an operand with these forms can be the class.
-    fn options(&mut self, class: Id, forms: &'a [Arc<Form>]) -> Rc<[Operand<'a>]> {
-        if let Some(known) = self.operand_options.get(&(class, forms.as_ptr())) {
-            return known.clone();
+    fn options(&mut self, class: Id, forms: &'a [Arc<Form>]) -> Range<u32> {
+        if let Some(known) = self.options.get(class, forms) {
+            return known;
         }
         let graph = self.graph;
         let kinds = graph.data(class).kinds;
@@ -87,14 +138,11 @@ impl<'a> Explorer<'_, 'a> {
                 && option.form.cost == 0.0
                 && option.form.uses == Resources::default()
         };
-        let options: Rc<[Operand]> = found
+        let options = found
             .iter()
             .find(is_free)
-            .map_or(&found[..], std::slice::from_ref)
-            .into();
-        self.operand_options
-            .insert((class, forms.as_ptr()), options.clone());
-        options
+            .map_or(&found[..], std::slice::from_ref);
+        self.options.add(class, forms, options)
     }
 
     fn source(&mut self, form: &Form, class: Id) -> Option<Source> {
@@ -103,22 +151,30 @@ impl<'a> Explorer<'_, 'a> {
             let fits = self.may_hold(bank, class) && graph.guards_hold(&form.guards, &[class]);
             return fits.then(|| Source::Register(self.state(class, bank)));
         }
-        let class = &graph.egraph[graph.data(class).redirect.unwrap_or(class)];
-        let value = class
-            .nodes
-            .iter()
-            .find_map(|node| match (node.label, form.carrier) {
-                (Label::Const { width, bits }, Carrier::Constant) => {
-                    Some(machine::Value::Constant { width, bits })
-                }
-                (Label::Symbol { id, .. }, Carrier::Symbol) => Some(machine::Value::Symbol(id)),
-                (Label::Frame { offset, .. }, Carrier::Frame) => {
-                    Some(machine::Value::Frame(offset))
-                }
-                _ => None,
-            })?;
+        let class = graph.data(class).redirect.unwrap_or(class);
+        if !graph
+            .data(class)
+            .kinds
+            .meets(Kinds::CONSTANT | Kinds::OTHER)
+        {
+            return None;
+        }
+        let value =
+            graph
+                .members(class)
+                .iter()
+                .find_map(|node| match (node.label, form.carrier) {
+                    (Label::Const { width, bits }, Carrier::Constant) => {
+                        Some(machine::Value::Constant { width, bits })
+                    }
+                    (Label::Symbol { id, .. }, Carrier::Symbol) => Some(machine::Value::Symbol(id)),
+                    (Label::Frame { offset, .. }, Carrier::Frame) => {
+                        Some(machine::Value::Frame(offset))
+                    }
+                    _ => None,
+                })?;
         graph
-            .guards_hold(&form.guards, &[class.id])
+            .guards_hold(&form.guards, &[class])
             .then_some(Source::Immediate(value))
     }
 }
