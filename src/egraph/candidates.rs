@@ -120,10 +120,10 @@ impl<'a> Candidates<'a> {
     pub fn new(class_count: usize, bank_count: usize) -> Self {
         Self {
             of: ByState {
-                all: Vec::with_capacity(2 * class_count),
+                all: Vec::with_capacity(3 * class_count),
                 ranges: Vec::new(),
             },
-            operands: Vec::with_capacity(4 * class_count),
+            operands: Vec::with_capacity(8 * class_count),
             parts: Vec::new(),
             demands: Vec::new(),
             users: Vec::new(),

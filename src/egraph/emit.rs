@@ -63,6 +63,9 @@ pub fn emit<'a>(
     };
     emitter.entry();
     for (index, block) in task.program.blocks.iter().enumerate() {
+        emitter
+            .insts
+            .reserve(placement.states[index].len() + block.effects.len() + 2);
         emitter.block(block, &candidates.demands[index], &placement.states[index]);
         let insts = std::mem::take(&mut emitter.insts);
         emitter.code.blocks.push(machine::Block {

@@ -222,13 +222,9 @@ impl<'a> Explorer<'_, 'a> {
                 );
             }
             Label::Apply(Head::Op(operator)) => {
-                let admits = graph.sieve(node);
-                let admitted = isa
-                    .menu(operator)
-                    .instructions
-                    .iter()
-                    .filter(|item| admits(&item.outline));
-                for selectable in admitted.map(|item| isa.selectable(item.id)) {
+                let operands = graph.operands(node);
+                let admitted = isa.menu(operator).instructions.admitted(&operands);
+                for selectable in admitted.map(|&id| isa.selectable(id)) {
                     let Instruction {
                         meaning: Some(meaning),
                         operands,

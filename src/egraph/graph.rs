@@ -124,7 +124,7 @@ impl<'a> Graph<'a> {
     pub fn node(&self, label: Label, args: &[Id]) -> Node {
         Node {
             label,
-            args: args.into(),
+            args: SmallVec::from_slice(args),
             born: self.round(),
         }
     }

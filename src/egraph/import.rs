@@ -61,6 +61,7 @@ pub fn import(
     let mut graph = Graph::new(knowledge, budget.is_some());
     graph.journal = records.then(Vec::new);
     let mut classes: SecondaryMap<ValueId, Id> = SecondaryMap::new();
+    classes.resize(program.values.len());
     let of = |classes: &SecondaryMap<ValueId, Id>, args: &[ValueId]| -> SmallVec<[Id; 4]> {
         args.iter().map(|&arg| classes[arg]).collect()
     };

@@ -7,10 +7,10 @@ use super::graph::Graph;
 use super::node::{Label, Node, Round};
 use crate::ir::Flags;
 use crate::isa::Item;
-use crate::rules::{Expr, Head, Kinds, MOST_VARIABLES, Outline, Rule};
+use crate::rules::{Expr, Head, Kinds, MOST_VARIABLES, Operands, Rule, Sieve};
 
 /// Bounds the search from one node, which is exponential in the depth of the pattern.
-const MOST_STEPS: u32 = 2000;
+const MOST_STEPS: u32 = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -27,6 +27,13 @@ pub struct Path {
     pub latest: Round,
 }
 
+impl Path {
+    const START: Self = Self {
+        exact: true,
+        latest: 0,
+    };
+}
+
 pub struct Match {
     pub bound: SmallVec<[Id; 6]>,
     pub exact: bool,
@@ -35,14 +42,22 @@ pub struct Match {
 /// Takes each match, and says whether to look for more.
 type Visitor<'v> = &'v mut dyn FnMut(&[Id], Path) -> bool;
 
+/// An application that is still to be found in a class.
+#[derive(Clone, Copy)]
+struct Goal<'s> {
+    head: &'s Head,
+    patterns: &'s [Expr],
+    class: Id,
+}
+
 struct Search<'s, 'a> {
     graph: &'s Graph<'a>,
     purpose: Purpose,
     variables: usize,
     bound: [Id; MOST_VARIABLES],
-    is_bound: [bool; MOST_VARIABLES],
-    /// What is still to be matched.
-    goals: SmallVec<[(&'s Expr, Id); 8]>,
+    /// A bit for each variable.
+    is_bound: u32,
+    goals: SmallVec<[Goal<'s>; 6]>,
     steps_left: u32,
     visit: Visitor<'s>,
 }
@@ -59,7 +74,7 @@ impl<'a> Graph<'a> {
             purpose,
             variables,
             bound: [Id::from(0); MOST_VARIABLES],
-            is_bound: [false; MOST_VARIABLES],
+            is_bound: 0,
             goals: SmallVec::new(),
             steps_left: MOST_STEPS,
             visit,
@@ -76,50 +91,37 @@ impl<'a> Graph<'a> {
         visit: Visitor,
     ) {
         if let Expr::Apply(_, patterns) = pattern {
-            self.search(variables, purpose, visit).operands(
-                patterns,
-                node,
-                Path {
-                    exact: true,
-                    latest: 0,
-                },
-            );
+            self.search(variables, purpose, visit)
+                .operands(patterns, node, Path::START);
         }
     }
 
     /// The matches of a pattern with one variable.
     pub fn match_class(&self, pattern: &Expr, class: Id, visit: Visitor) {
         let mut search = self.search(1, Purpose::Selection, visit);
-        search.goals.push((pattern, class));
-        search.next_goal(Path {
-            exact: true,
-            latest: 0,
-        });
+        search.in_order(std::slice::from_ref(pattern), &[class], 0, Path::START);
     }
 
-    /// Tells which outlines admit the node.
-    pub fn sieve(&self, node: &Node) -> impl Fn(&Outline) -> bool + use<> {
-        let kinds = [0, 1, 2].map(|index| {
-            node.args
-                .get(index)
-                .map_or(Kinds::OTHER, |&arg| self.data(arg).kinds)
-        });
-        let commutes = node.head().is_some_and(Head::commutes);
-        move |outline| outline.admits(&kinds, commutes)
+    pub fn operands(&self, node: &Node) -> Operands {
+        let mut kinds = [Kinds::OTHER; 3];
+        for (kinds, &arg) in kinds.iter_mut().zip(&node.args) {
+            *kinds = self.data(arg).kinds;
+        }
+        let commute = node.head().is_some_and(Head::commutes);
+        Operands { kinds, commute }
     }
 
     /// The first of the rules that asks for no more than `flags`, matches, and has its guards met.
     pub fn first_match(
         &self,
-        rules: &[Item<usize>],
+        rules: &'a Sieve<Item>,
         node: &Node,
         flags: Flags,
     ) -> Option<(&'a Rule, Match)> {
-        let admits = self.sieve(node);
+        let operands = self.operands(node);
         let admitted = rules
-            .iter()
-            .filter(|item| admits(&item.outline))
-            .map(|item| self.isa.rule(item.id));
+            .admitted(&operands)
+            .filter_map(|item| self.isa.rule_of(item));
         admitted
             .filter(|rule| flags.contains(rule.flags))
             .find_map(|rule| {
@@ -131,7 +133,7 @@ impl<'a> Graph<'a> {
                     Purpose::Rewriting,
                     &mut |bound, path| {
                         found = self.guards_hold(&rule.guards, bound).then(|| Match {
-                            bound: bound.into(),
+                            bound: SmallVec::from_slice(bound),
                             exact: path.exact,
                         });
                         found.is_none()
@@ -149,81 +151,36 @@ impl<'s> Search<'s, '_> {
         }
         self.steps_left -= 1;
         match self.goals.pop() {
-            Some((pattern, class)) => {
-                self.goal(pattern, class, path);
-                self.goals.push((pattern, class));
+            Some(goal) => {
+                self.goal(goal, path);
+                self.goals.push(goal);
             }
             None if (self.visit)(&self.bound[..self.variables], path) => {}
             None => self.steps_left = 0,
         }
     }
 
-    fn goal(&mut self, pattern: &'s Expr, class: Id, path: Path) {
-        let graph = self.graph;
-        if self.purpose == Purpose::Selection
-            && let Expr::Var(index) = pattern
-        {
-            return self.bind(*index, graph.find(class), path);
-        }
-        let class = graph.find(class);
-        let data = graph.data(class);
-        let path = Path {
-            latest: path.latest.max(data.changed),
-            ..path
-        };
-        match pattern {
-            Expr::Any => self.next_goal(path),
-            Expr::Const { bits, .. } => {
-                if let Some((_, is_own)) = graph.constant(class).filter(|(own, _)| own == bits) {
-                    self.next_goal(Path {
-                        exact: path.exact && is_own,
-                        ..path
-                    });
+    fn goal(
+        &mut self,
+        Goal {
+            head,
+            patterns,
+            class,
+        }: Goal<'s>,
+        path: Path,
+    ) {
+        let (graph, data) = (self.graph, self.graph.data(class));
+        let offered = data.offers.iter().map(|&offer| (offer, false));
+        for (source, is_own) in std::iter::once((class, true)).chain(offered) {
+            let path = Path {
+                exact: path.exact && is_own,
+                latest: path.latest.max(graph.data(source).changed),
+            };
+            for node in graph.members(source) {
+                if node.label == Label::Apply(*head) && !graph.is_late(node, data.ready) {
+                    self.operands(patterns, node, path);
                 }
             }
-            Expr::Var(index) => match data.redirect {
-                Some(redirect) => {
-                    let latest = path.latest.max(graph.data(redirect).changed);
-                    self.bind(
-                        *index,
-                        graph.find(redirect),
-                        Path {
-                            exact: false,
-                            latest,
-                        },
-                    );
-                }
-                None => self.bind(*index, class, path),
-            },
-            Expr::Apply(Head::Op(operator), _) if !data.kinds.meets(Kinds::of(operator.op)) => {}
-            Expr::Apply(head, patterns) => {
-                let offered = data.offers.iter().map(|&offer| (offer, false));
-                for (source, is_own) in std::iter::once((class, true)).chain(offered) {
-                    let path = Path {
-                        exact: path.exact && is_own,
-                        latest: path.latest.max(graph.data(source).changed),
-                    };
-                    for node in graph
-                        .members(source)
-                        .iter()
-                        .filter(|node| node.label == Label::Apply(*head))
-                    {
-                        if !graph.is_late(node, data.ready) {
-                            self.operands(patterns, node, path);
-                        }
-                    }
-                }
-            }
-        }
-    }
-
-    fn bind(&mut self, index: usize, class: Id, path: Path) {
-        if !self.is_bound[index] {
-            (self.bound[index], self.is_bound[index]) = (class, true);
-            self.next_goal(path);
-            self.is_bound[index] = false;
-        } else if self.bound[index] == class {
-            self.next_goal(path);
         }
     }
 
@@ -232,16 +189,65 @@ impl<'s> Search<'s, '_> {
             latest: path.latest.max(node.born),
             ..path
         };
-        let depth = self.goals.len();
-        for (pattern, &arg) in patterns.iter().zip(&node.args).rev() {
-            self.goals.push((pattern, arg));
+        self.in_order(patterns, &node.args, 0, path);
+        if node.head().is_some_and(Head::commutes) && node.args[0] != node.args[1] {
+            self.in_order(patterns, &node.args, 1, path);
         }
-        self.next_goal(path);
-        if node.head().is_some_and(|head| head.commutes()) && node.args[0] != node.args[1] {
-            let top = self.goals.len() - 1;
-            (self.goals[top].1, self.goals[top - 1].1) = (node.args[1], node.args[0]);
+    }
+
+    /// With a `swap` of 1, the first two operands change places.
+    fn in_order(&mut self, patterns: &'s [Expr], args: &[Id], swap: usize, mut path: Path) {
+        let (depth, was_bound) = (self.goals.len(), self.is_bound);
+        let arg = |index: usize| args[if index < 2 { index ^ swap } else { index }];
+        let mut patterns = patterns.iter().enumerate().take(args.len()).rev();
+        if patterns.all(|(index, pattern)| self.admits(pattern, arg(index), &mut path)) {
             self.next_goal(path);
         }
         self.goals.truncate(depth);
+        self.is_bound = was_bound;
+    }
+
+    /// Settles a leaf at once, since most searches fail at one. An application becomes a goal.
+    fn admits(&mut self, pattern: &'s Expr, class: Id, path: &mut Path) -> bool {
+        let (graph, class) = (self.graph, self.graph.find(class));
+        if let (Expr::Var(index), Purpose::Selection) = (pattern, self.purpose) {
+            return self.bind(*index, class);
+        }
+        let data = graph.data(class);
+        path.latest = path.latest.max(data.changed);
+        match (pattern, data.redirect) {
+            (Expr::Any, _) => true,
+            (Expr::Const { bits, .. }, _) => graph.constant(class).is_some_and(|(own, is_own)| {
+                path.exact &= is_own;
+                own == *bits
+            }),
+            (Expr::Var(index), None) => self.bind(*index, class),
+            (Expr::Var(index), Some(redirect)) => {
+                path.latest = path.latest.max(graph.data(redirect).changed);
+                path.exact = false;
+                self.bind(*index, graph.find(redirect))
+            }
+            (Expr::Apply(Head::Op(operator), _), _)
+                if !data.kinds.meets(Kinds::of(operator.op)) =>
+            {
+                false
+            }
+            (Expr::Apply(head, patterns), _) => {
+                self.goals.push(Goal {
+                    head,
+                    patterns,
+                    class,
+                });
+                true
+            }
+        }
+    }
+
+    fn bind(&mut self, index: usize, class: Id) -> bool {
+        if self.is_bound & 1 << index == 0 {
+            self.is_bound |= 1 << index;
+            self.bound[index] = class;
+        }
+        self.bound[index] == class
     }
 }

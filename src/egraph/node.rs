@@ -23,7 +23,7 @@ pub enum Label {
     Tuple,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Node {
     pub label: Label,
     pub args: SmallVec<[Id; 4]>,
@@ -50,6 +50,16 @@ impl Node {
 
     fn identity(&self) -> (Label, &[Id]) {
         (self.label, &self.args)
+    }
+}
+
+/// egg clones each node twice, and the derived way goes operand by operand.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        Self {
+            args: SmallVec::from_slice(&self.args),
+            ..*self
+        }
     }
 }
 

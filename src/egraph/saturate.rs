@@ -3,11 +3,12 @@
 //! Budgets count nodes and rounds, never time, so the result is the same on every machine.
 
 use egg::Id;
+use smallvec::SmallVec;
 use tracing::{debug, trace};
 
 use super::graph::{Built, Graph};
-use super::matcher::{Match, Purpose};
-use super::node::{Label, Round};
+use super::matcher::{Match, Path, Purpose};
+use super::node::{Label, Node, Round};
 use crate::rules::{Relation, Rule};
 
 /// The rounds of lowering alone that follow saturation, and each later request for more.
@@ -145,44 +146,39 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
                 continue;
             }
             let menu = graph.isa.menu(operator);
-            let identities = menu
-                .reductions
-                .iter()
-                .chain(&menu.rules)
-                .filter(|_| with_identities);
-            let admits = graph.sieve(node);
-            let admitted = identities
-                .chain(&menu.lowerings)
-                .filter(|item| admits(&item.outline));
-            for rule in admitted
-                .map(|item| graph.isa.rule(item.id))
-                .filter(|rule| distance <= rule.depth)
-            {
-                graph.match_node(
-                    &rule.left,
-                    rule.variables.len(),
-                    node,
-                    Purpose::Rewriting,
-                    &mut |bound, path| {
-                        if path.latest == round && graph.guards_hold(&rule.guards, bound) {
-                            findings.push((
-                                class,
-                                Finding::Rule(
-                                    rule,
-                                    Match {
-                                        bound: bound.into(),
-                                        exact: path.exact,
-                                    },
-                                ),
-                            ));
-                        }
-                        true
-                    },
-                );
+            let lists = [&menu.reductions, &menu.rules, &menu.lowerings];
+            let operands = graph.operands(node);
+            for list in &lists[if with_identities { 0 } else { 2 }..] {
+                let rules = list
+                    .admitted(&operands)
+                    .filter_map(|item| graph.isa.rule_of(item));
+                for rule in rules.filter(|rule| distance <= rule.depth) {
+                    let found = |found: Match| findings.push((class, Finding::Rule(rule, found)));
+                    fresh_matches(graph, rule, node, found);
+                }
             }
         }
     }
     findings
+}
+
+fn fresh_matches(graph: &Graph, rule: &Rule, node: &Node, mut take: impl FnMut(Match)) {
+    let visit = &mut |bound: &[Id], path: Path| {
+        if path.latest == graph.round() && graph.guards_hold(&rule.guards, bound) {
+            take(Match {
+                bound: SmallVec::from_slice(bound),
+                exact: path.exact,
+            });
+        }
+        true
+    };
+    graph.match_node(
+        &rule.left,
+        rule.variables.len(),
+        node,
+        Purpose::Rewriting,
+        visit,
+    );
 }
 
 /// For each class, how many operators lie between it and the nearest class that the last round changed.

@@ -11,7 +11,7 @@ use crate::ir::Flags;
 use crate::isa::Item;
 use crate::meaning::{Op, Operator, Ty, class};
 use crate::prepare::Value;
-use crate::rules::{Expr, Guard, Head, Rule};
+use crate::rules::{Expr, Guard, Head, Rule, Sieve};
 
 /// A group comes before its parts.
 const CLASS_WORDS: [(u16, &str); 13] = [
@@ -60,13 +60,12 @@ pub fn misses(names: &Names) -> Vec<Miss> {
         ..
     } = names.imported;
     let (mut misses, mut seen) = (Vec::new(), FxHashSet::default());
-    let mut try_rules = |rules: &[Item<usize>], class: Id, node: &Node, flags: Flags| {
-        let admits = graph.sieve(node);
-        for item in rules.iter().filter(|item| admits(&item.outline)) {
-            let rule = graph.isa.rule(item.id);
-            if rule.guards.is_empty() || !flags.contains(rule.flags) {
+    let mut try_rules = |rules: &Sieve<Item>, class: Id, node: &Node, flags: Flags| {
+        for item in rules.admitted(&graph.operands(node)) {
+            let may_miss = |rule: &&Rule| !rule.guards.is_empty() && flags.contains(rule.flags);
+            let Some(rule) = graph.isa.rule_of(item).filter(may_miss) else {
                 continue;
-            }
+            };
             let visit = &mut |bound: &[Id], _| {
                 if seen.insert((item.id, class, bound.to_vec())) {
                     let doubts = Doubter { names, bound }.doubts(rule);

@@ -8,27 +8,28 @@ use cranelift_entity::EntityRef;
 use super::{Bank, Carrier, Form, Isa, Origin};
 use crate::meaning::{Op, Operator};
 use crate::rules::index::Topic;
-use crate::rules::{Expr, InstId, Kinds, Outline, Rule, brief, root_operator};
+use crate::rules::{Expr, InstId, Kinds, Operands, Outline, Rule, Sieve, brief, root_operator};
 
-/// A rule or an instruction, which is compiled once its outline admits a node.
-#[derive(Clone, Copy, Debug)]
-pub struct Item<Id> {
-    pub id: Id,
-    pub outline: Outline,
+/// A rule that is read, and compiled if it holds on this cpu, once its outline admits a node.
+#[derive(Debug)]
+pub struct Item {
+    /// Its index in the library.
+    pub id: usize,
+    is_unconditional: bool,
+    rule: OnceLock<Option<Arc<Rule>>>,
 }
 
-/// Rules are known by their index in the library.
 #[derive(Debug, Default)]
 pub struct Menu {
-    /// The `choose` rules, in order.
-    pub choices: Vec<Item<usize>>,
+    /// The `choose` rules that hold on this cpu, in order.
+    pub choices: Sieve<Item>,
     /// The identities whose result is a variable or a literal.
-    pub reductions: Vec<Item<usize>>,
+    pub reductions: Sieve<Item>,
     /// The other identities.
-    pub rules: Vec<Item<usize>>,
-    /// Empty when an instruction covers the operator.
-    pub lowerings: Vec<Item<usize>>,
-    pub instructions: Vec<Item<InstId>>,
+    pub rules: Sieve<Item>,
+    /// Those that hold on this cpu. Empty when an instruction covers the operator.
+    pub lowerings: Sieve<Item>,
+    pub instructions: Sieve<InstId>,
 }
 
 /// The entries whose patterns start with one operator.
@@ -42,13 +43,28 @@ pub(super) struct Root {
 struct Brief<'a> {
     part: &'a str,
     is_unconditional: bool,
-    item: Item<usize>,
+    id: usize,
+    outline: Outline,
+}
+
+fn text_of(key: &[u8]) -> &str {
+    str::from_utf8(key).expect("a key is text")
 }
 
 impl Isa {
     pub fn rule(&self, index: usize) -> &Rule {
         let library = &self.library;
         library.built_in::<&Arc<Rule>>(library.rule(library.shelf.slot(index)))
+    }
+
+    /// None if the rule does not hold on this cpu.
+    pub fn rule_of<'a>(&self, item: &'a Item) -> Option<&'a Rule> {
+        let compile = || {
+            let (library, slot) = (&self.library, self.library.shelf.slot(item.id));
+            let holds = item.is_unconditional || self.allows(&slot.entry);
+            holds.then(|| library.built_in(library.rule(slot)).clone())
+        };
+        item.rule.get_or_init(compile).as_deref()
     }
 
     pub(super) fn find_roots(&self, op: Op) -> Vec<Root> {
@@ -59,8 +75,11 @@ impl Isa {
         {
             for topic in [Topic::RuleRoot, Topic::InstructionRoot] {
                 for (key, _) in self.library.shelf.starting(topic, name) {
-                    if spellings.last().is_none_or(|last| !key.starts_with(last)) {
-                        spellings.extend(key.split_inclusive('\t').next());
+                    if spellings
+                        .last()
+                        .is_none_or(|last| !key.starts_with(last.as_bytes()))
+                    {
+                        spellings.extend(text_of(key).split_inclusive('\t').next());
                     }
                 }
             }
@@ -94,77 +113,88 @@ impl Isa {
         let mut briefs = Vec::new();
         for spelling in &root.spellings {
             for (key, id) in self.library.shelf.starting(topic, spelling) {
-                let mut words = key[spelling.len()..].split_ascii_whitespace();
+                let mut words = text_of(&key[spelling.len()..]).split_ascii_whitespace();
                 briefs.push(Brief {
                     part: words.next().unwrap_or_default(),
                     is_unconditional: words.next() == Some(brief::UNCONDITIONAL),
-                    item: Item {
-                        id,
-                        outline: Outline::new(words),
-                    },
+                    id,
+                    outline: Outline::new(words),
                 });
             }
         }
-        briefs.sort_unstable_by_key(|brief| brief.item.id);
+        briefs.sort_unstable_by_key(|brief| brief.id);
         briefs
     }
 
     pub(super) fn build_menu(&self, root: &Root) -> Menu {
         let shelf = &self.library.shelf;
-        let mut menu = Menu::default();
-        for Brief {
-            is_unconditional,
-            item: Item { id, outline },
-            ..
-        } in self.briefs(root, Topic::InstructionRoot)
-        {
-            let id = InstId::new(id);
-            if is_unconditional || self.has_instruction(id) {
-                menu.instructions.push(Item { id, outline });
-            }
-        }
-        let is_covered = LazyCell::new(|| menu.instructions.iter().any(|item| self.covers(item)));
+        let mut instructions = self.briefs(root, Topic::InstructionRoot);
+        instructions
+            .retain(|own| own.is_unconditional || self.has_instruction(InstId::new(own.id)));
+        let instructions = instructions
+            .iter()
+            .map(|own| (own.outline, InstId::new(own.id)));
+        let instructions = Sieve::new(instructions.collect());
+        let is_covered = LazyCell::new(|| {
+            let plain = Operands {
+                kinds: [Kinds::OTHER; 3],
+                commute: false,
+            };
+            instructions.admitted(&plain).any(|&id| self.covers(id))
+        });
+        let [mut choices, mut reductions, mut rules, mut lowerings] = [const { Vec::new() }; 4];
         let mut has_own_lowering = false;
         // The target's files come last, and a general lowering there takes the place of the shared ones.
         for Brief {
             part,
             is_unconditional,
-            item,
+            id,
+            outline,
         } in self.briefs(root, Topic::RuleRoot).into_iter().rev()
         {
-            let is_shared = || shelf.origin(item.id) == Origin::Shared;
+            let is_shared = || shelf.origin(id) == Origin::Shared;
             let list = match part {
                 "lower" if *is_covered || is_shared() && has_own_lowering => continue,
-                _ if !is_unconditional && !self.allows(&shelf.slot(item.id).entry) => continue,
-                "choose" => &mut menu.choices,
+                "lower" | "choose" if !is_unconditional && !self.allows(&shelf.slot(id).entry) => {
+                    continue;
+                }
+                "choose" => &mut choices,
                 "lower" => {
                     has_own_lowering |= !is_shared()
-                        && self.rule(item.id).guards.is_empty()
-                        && self.rule(item.id).left.is_flat();
-                    &mut menu.lowerings
+                        && self.rule(id).guards.is_empty()
+                        && self.rule(id).left.is_flat();
+                    &mut lowerings
                 }
-                brief::REDUCTION => &mut menu.reductions,
-                _ => &mut menu.rules,
+                brief::REDUCTION => &mut reductions,
+                _ => &mut rules,
             };
-            list.push(item);
+            let rule = OnceLock::new();
+            list.push((
+                outline,
+                Item {
+                    id,
+                    is_unconditional,
+                    rule,
+                },
+            ));
         }
-        for list in [
-            &mut menu.choices,
-            &mut menu.reductions,
-            &mut menu.rules,
-            &mut menu.lowerings,
-        ] {
-            list.reverse();
+        let [choices, reductions, rules, lowerings] =
+            [choices, reductions, rules, lowerings].map(|mut list| {
+                list.reverse();
+                Sieve::new(list)
+            });
+        Menu {
+            choices,
+            reductions,
+            rules,
+            lowerings,
+            instructions,
         }
-        menu
     }
 
     /// Whether the instruction computes its operator for any operands, uniform or not.
-    fn covers(&self, item: &Item<InstId>) -> bool {
-        if !item.outline.admits(&[Kinds::OTHER; 3], false) {
-            return false;
-        }
-        let selectable = self.selectable(item.id);
+    fn covers(&self, id: InstId) -> bool {
+        let selectable = self.selectable(id);
         let general = |bank: Bank| {
             let info = &self.library.banks[bank];
             !info.uniform && info.words == 1

@@ -163,7 +163,7 @@ impl Isa {
 
     /// Whether some instruction makes this access in this address space.
     pub fn accesses(&self, operator: Operator, space: u32) -> bool {
-        let serves = |item: &Item<InstId>| match &self.selectable(item.id).instruction.meaning {
+        let serves = |&id: &InstId| match &self.selectable(id).instruction.meaning {
             Some(Expr::Apply(_, args)) => match args[0] {
                 Expr::Const { bits, .. } => bits == space.into(),
                 _ => true,

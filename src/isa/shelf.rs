@@ -112,15 +112,10 @@ impl Shelf {
 
     /// The keys of the topic that start with `prefix`, each with the number of its entry.
     /// A prefix is empty, or has at least the key's whole first word.
-    pub fn starting(&self, topic: Topic, prefix: &str) -> impl Iterator<Item = (&str, usize)> {
+    pub fn starting(&self, topic: Topic, prefix: &str) -> impl Iterator<Item = (&[u8], usize)> {
         self.files_with(topic, prefix).flat_map(move |file| {
             let keys = Index::new(&file.index).starting(topic, prefix);
-            keys.map(|(key, number)| {
-                (
-                    str::from_utf8(key).expect("a key is text"),
-                    file.first + number,
-                )
-            })
+            keys.map(|(key, number)| (key, file.first + number))
         })
     }
 

@@ -23,7 +23,6 @@ use super::odd_width::is_odd;
 use super::translate::{Scalars, Translator};
 use crate::error::Result;
 use crate::ir::{Binary, Flags, Opcode, Operand, Operation, Type};
-use crate::isa::Item;
 use crate::isa::abi::Leaf;
 use crate::meaning::{Comparison, Format, Op, Operator, Shape, Ty, value_type};
 use crate::rules::{Expr, Head, InstId};
@@ -170,8 +169,8 @@ impl Translator<'_> {
     /// Whether some instruction means the operator alone.
     fn selects(&self, operator: Operator) -> bool {
         let isa = self.context.isa;
-        let is_flat = |item: &Item<InstId>| {
-            let meaning = &isa.selectable(item.id).instruction.meaning;
+        let is_flat = |&id: &InstId| {
+            let meaning = &isa.selectable(id).instruction.meaning;
             meaning.as_ref().is_some_and(Expr::is_flat)
         };
         isa.menu(operator).instructions.iter().any(is_flat)

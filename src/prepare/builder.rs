@@ -20,6 +20,14 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// With room for about this many operations.
+    pub fn with_capacity(count: usize) -> Self {
+        let mut builder = Self::default();
+        builder.program.values.reserve(count + count / 4);
+        builder.applications.reserve(count);
+        builder
+    }
+
     pub fn push(&mut self, value: Value) -> ValueId {
         self.program.values.push(value)
     }
@@ -59,7 +67,7 @@ impl Builder {
     pub fn application(&self, head: Head, args: &[ValueId], flags: Flags) -> Application {
         Application {
             head,
-            args: args.into(),
+            args: SmallVec::from_slice(args),
             flags,
             span: self.span,
         }
@@ -77,7 +85,7 @@ impl Builder {
             application.args[..2].sort_unstable();
         }
         let values = &mut self.program.values;
-        let key = (head, application.args.clone());
+        let key = (head, SmallVec::from_slice(&application.args));
         let value = *self
             .applications
             .entry(key)
@@ -133,7 +141,9 @@ impl Builder {
             return Some(self.constant(width, bits));
         }
         let inner = match &self.program.values[*args.first()?] {
-            Value::Apply(inner) => inner.op().map(|op| (op, inner.args.clone())),
+            Value::Apply(inner) => inner
+                .op()
+                .map(|op| (op, SmallVec::<[ValueId; 4]>::from_slice(&inner.args))),
             _ => None,
         };
         let all_ones = |arg: usize| self.as_constant(args[arg]) == Some(mask(width));

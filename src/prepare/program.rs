@@ -299,7 +299,10 @@ impl Program {
         }
         let mut stack: Vec<(ValueId, bool)> =
             roots.into_iter().rev().map(|root| (root, false)).collect();
-        let (mut seen, mut order) = (EntitySet::new(), Vec::new());
+        let (mut seen, mut order) = (
+            EntitySet::with_capacity(self.values.len()),
+            Vec::with_capacity(self.values.len()),
+        );
         while let Some((value, operands_are_done)) = stack.pop() {
             if operands_are_done {
                 order.push(value);

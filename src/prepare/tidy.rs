@@ -1,6 +1,7 @@
 //! Makes the choices that depend on a value's users.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 use smallvec::smallvec;
 
 use super::regions::constant_argument;
@@ -24,10 +25,11 @@ pub fn tidy(program: &mut Program, isa: &Isa) {
 }
 
 /// For each value, the pure values that use it, and a `None` for each use by the skeleton.
-type Users = SecondaryMap<ValueId, Vec<Option<ValueId>>>;
+type Users = SecondaryMap<ValueId, SmallVec<[Option<ValueId>; 2]>>;
 
 fn users(program: &Program, order: &[ValueId]) -> Users {
     let mut users = Users::new();
+    users.resize(program.values.len());
     for &value in order {
         program
             .operands(value)

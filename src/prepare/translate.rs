@@ -47,9 +47,9 @@ pub fn translate(context: Context) -> Result<Program> {
         .filter(|(key, _)| context.function.attributes.text(key) == Some("true"));
     let mut translator = Translator {
         context,
-        builder: Builder::default(),
+        builder: Builder::with_capacity(context.function.locals.len()),
         state: State::new(context),
-        locals: SecondaryMap::new(),
+        locals: SecondaryMap::with_capacity(context.function.locals.len()),
         block: 0,
         packed,
         simd: Simd::new(context.isa),

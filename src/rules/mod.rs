@@ -9,13 +9,15 @@ pub mod index;
 mod outline;
 mod rule;
 mod sexp;
+mod sieve;
 mod spelling;
 mod template;
 
 pub use compiler::{Compiler, Definition, Names};
 pub use expr::{Expr, Head, InstId, MOST_VARIABLES, Variable};
-pub use outline::{Kinds, Outline};
+pub use outline::{Kinds, Operands, Outline};
 pub use rule::{Guard, Phase, Relation, Rule};
 pub use sexp::{Clauses, Sexp, read, read_lazily};
+pub use sieve::Sieve;
 pub use spelling::root_operator;
 pub use template::{Entry, Expander};

@@ -5,7 +5,10 @@
 use std::ops::BitOr;
 
 use super::brief;
+use super::sieve::set_bits;
 use crate::meaning::Op;
+
+pub const KIND_COUNT: usize = u128::BITS as usize;
 
 /// A set of operations, with one more member for constants and one for all other leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +17,7 @@ pub struct Kinds(u128);
 impl Kinds {
     pub const CONSTANT: Self = Self(1 << 127);
     pub const OTHER: Self = Self(1 << 126);
-    const ANY: Self = Self(u128::MAX);
+    pub(super) const ANY: Self = Self(u128::MAX);
 
     pub fn of(op: Op) -> Self {
         Self(1 << op as u32)
@@ -22,6 +25,10 @@ impl Kinds {
 
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    pub(super) fn members(self) -> impl Iterator<Item = usize> {
+        set_bits(self.0)
     }
 }
 
@@ -33,9 +40,17 @@ impl BitOr for Kinds {
     }
 }
 
-/// For each leading operand, the kinds of which its class must hold one.
+/// What the classes of a node's leading operands hold.
+pub struct Operands {
+    pub kinds: [Kinds; 3],
+    pub commute: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
-pub struct Outline([Kinds; 3]);
+pub struct Outline {
+    /// For each leading operand, the kinds of which its class must hold one.
+    pub(super) demands: [Kinds; 3],
+}
 
 impl Outline {
     /// From the demands of a brief.
@@ -53,17 +68,8 @@ impl Outline {
                 named | Kinds::CONSTANT
             }
         };
-        Self(std::array::from_fn(|_| {
-            demands.next().map_or(Kinds::ANY, kinds)
-        }))
-    }
-
-    /// Whether operands that hold these kinds might match.
-    pub fn admits(&self, operands: &[Kinds; 3], commutes: bool) -> bool {
-        let [first, second, third] = self.0;
-        let in_order = |a: Kinds, b: Kinds| first.meets(a) && second.meets(b);
-        third.meets(operands[2])
-            && (in_order(operands[0], operands[1])
-                || commutes && in_order(operands[1], operands[0]))
+        Self {
+            demands: std::array::from_fn(|_| demands.next().map_or(Kinds::ANY, kinds)),
+        }
     }
 }

@@ -20,13 +20,14 @@ const MOST_COMBINATIONS: usize = 256;
 /// Remembers the ways that a class can be an operand, for each list of forms that was asked about.
 pub struct Options<'a> {
     operands: Vec<Operand<'a>>,
-    lists: Vec<List<'a>>,
+    lists: Vec<List>,
     /// By class, the last of its lists.
     latest: Vec<Option<u32>>,
 }
 
-struct List<'a> {
-    forms: &'a [Arc<Form>],
+struct List {
+    /// Only its address counts.
+    forms: *const Arc<Form>,
     operands: Range<u32>,
     /// The one before it, of the same class.
     earlier: Option<u32>,
@@ -35,8 +36,8 @@ struct List<'a> {
 impl<'a> Options<'a> {
     pub fn new(class_count: usize) -> Self {
         Self {
-            operands: Vec::with_capacity(2 * class_count),
-            lists: Vec::with_capacity(2 * class_count),
+            operands: Vec::with_capacity(4 * class_count),
+            lists: Vec::with_capacity(4 * class_count),
             latest: vec![None; class_count],
         }
     }
@@ -46,7 +47,7 @@ impl<'a> Options<'a> {
         std::iter::successors(list(self.latest[usize::from(class)]), |own| {
             list(own.earlier)
         })
-        .find(|own| std::ptr::eq(own.forms, forms))
+        .find(|own| own.forms == forms.as_ptr())
         .map(|own| own.operands.clone())
     }
 
@@ -56,7 +57,7 @@ impl<'a> Options<'a> {
         let operands = start..self.operands.len() as u32;
         let earlier = self.latest[usize::from(class)].replace(self.lists.len() as u32);
         self.lists.push(List {
-            forms,
+            forms: forms.as_ptr(),
             operands: operands.clone(),
             earlier,
         });

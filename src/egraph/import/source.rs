@@ -67,7 +67,7 @@ impl<'a> Source<'a> {
     ) -> Option<(&'g Rule, SmallVec<[Id; 6]>)> {
         root.args.iter().find_map(|&arg| self.unsettled(arg))?;
         let choices = &graph.isa.menu(root.head.operator()?).choices;
-        let rules = choices.iter().map(|item| graph.isa.rule(item.id));
+        let rules = choices.iter().filter_map(|item| graph.isa.rule_of(item));
         rules
             .filter(|rule| rule.depth > 1 && root.flags.contains(rule.flags))
             .find_map(|rule| {

@@ -175,10 +175,27 @@ impl<'a> Parser<'a> {
         Ok(blocks)
     }
 
+    /// About how many values the block ahead defines. Growing the tables instead costs a long block dearly.
+    fn results_before_label(&self) -> usize {
+        let ahead = self.tokens[self.position..].iter().map(|&(token, _)| token);
+        ahead
+            .take_while(|token| !matches!(token, Token::Label | Token::CloseBrace))
+            .filter(|&token| token == Token::Equals)
+            .count()
+    }
+
     fn block(&mut self, id: BlockId) -> Result<Block> {
         let span = self.span();
         let label =
             (self.peek() == Token::Label).then(|| Name::new(self.advance().trim_end_matches(':')));
+        // Without a label, a search could run over all the later blocks, for each of them.
+        let results = if label.is_some() || id.as_u32() == 0 {
+            self.results_before_label()
+        } else {
+            0
+        };
+        self.scope.symbols.reserve(results);
+        self.scope.locals.reserve(results);
         let name = label
             .as_ref()
             .map_or_else(|| self.scope.next_number.to_string(), Name::text);
@@ -191,7 +208,7 @@ impl<'a> Parser<'a> {
                 ));
             }
         }
-        let mut instructions = Vec::new();
+        let mut instructions = Vec::with_capacity(results + 1);
         loop {
             match self.peek() {
                 Token::DebugRecord => self.debug_record()?,

@@ -123,8 +123,12 @@ impl<'a> Parser<'a> {
         }
         if let Some(name) = undeclared {
             let fixed = &operands[..fixed_arguments.unwrap_or(operands.len())];
-            let declaration = declaration(&ty, fixed, fixed_arguments.is_some());
-            callee.value = Value::Global(self.imply(name.text(), span, declaration));
+            let wanted = Wanted {
+                result: &ty,
+                arguments: fixed,
+                variadic: fixed_arguments.is_some(),
+            };
+            callee.value = Value::Global(self.imply(name.text(), span, wanted));
         }
         let call = Call {
             callee,
@@ -147,7 +151,7 @@ impl<'a> Parser<'a> {
 
     fn arguments(&mut self) -> Result<(Vec<Operand>, Vec<Attributes>)> {
         self.expect(Token::OpenParen)?;
-        let mut attributes = Vec::new();
+        let mut attributes = Vec::with_capacity(2);
         let (operands, _) = self.parameter_list(|parser| {
             let ty = parser.ty()?;
             attributes.push(parser.attributes()?);
@@ -163,13 +167,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Declares an intrinsic. A name that is taken by another signature gets the types as a suffix.
-    fn imply(&mut self, mut name: String, span: Span, function: Function) -> GlobalId {
+    fn imply(&mut self, mut name: String, span: Span, wanted: Wanted) -> GlobalId {
         let id = |index: usize| GlobalId::from_u32((self.globals.len() + index) as u32);
         loop {
             match self.implied_by_name.get(&name) {
-                Some(&index) if has_signature(&self.implied[index], &function) => return id(index),
+                Some(&index) if wanted.is_met_by(&self.implied[index]) => return id(index),
                 None if !self.globals.contains_key(&Name::Text(name.clone().into())) => break,
-                _ => name.extend(signature_types(&function).map(|ty| format!(".{}", suffix(ty)))),
+                _ => name.extend(wanted.types().map(|ty| format!(".{}", suffix(ty)))),
             }
         }
         let index = self.implied.len();
@@ -183,7 +187,7 @@ impl<'a> Parser<'a> {
             align: None,
             section: None,
             comdat: None,
-            kind: GlobalKind::Function(Box::new(function)),
+            kind: GlobalKind::Function(Box::new(declaration(wanted))),
             span,
         });
         id(index)
@@ -280,7 +284,38 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn declaration(result: &Type, arguments: &[Operand], variadic: bool) -> Function {
+/// The signature that a call asks of an intrinsic.
+#[derive(Clone, Copy)]
+struct Wanted<'a> {
+    result: &'a Type,
+    arguments: &'a [Operand],
+    variadic: bool,
+}
+
+impl Wanted<'_> {
+    fn types(&self) -> impl Iterator<Item = &Type> {
+        std::iter::once(self.result).chain(self.arguments.iter().map(|argument| &argument.ty))
+    }
+
+    fn is_met_by(&self, global: &Global) -> bool {
+        let GlobalKind::Function(function) = &global.kind else {
+            return false;
+        };
+        let params = function.params.iter().map(|param| &param.ty);
+        function.variadic == self.variadic
+            && std::iter::once(&function.result)
+                .chain(params)
+                .eq(self.types())
+    }
+}
+
+fn declaration(
+    Wanted {
+        result,
+        arguments,
+        variadic,
+    }: Wanted,
+) -> Function {
     let mut locals = PrimaryMap::new();
     let param = |Operand { ty, .. }: &Operand| {
         let local = locals.push(Local {
@@ -305,14 +340,6 @@ fn declaration(result: &Type, arguments: &[Operand], variadic: bool) -> Function
         locals,
         blocks: PrimaryMap::new(),
     }
-}
-
-fn signature_types(function: &Function) -> impl Iterator<Item = &Type> {
-    std::iter::once(&function.result).chain(function.params.iter().map(|param| &param.ty))
-}
-
-fn has_signature(global: &Global, wanted: &Function) -> bool {
-    matches!(&global.kind, GlobalKind::Function(function) if function.variadic == wanted.variadic && signature_types(function).eq(signature_types(wanted)))
 }
 
 /// A type as an intrinsic's name spells it.

@@ -75,7 +75,7 @@ impl Parser<'_> {
         &mut self,
         mut item: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<(Vec<T>, bool)> {
-        let (mut items, mut variadic) = (Vec::new(), false);
+        let (mut items, mut variadic) = (Vec::with_capacity(2), false);
         self.list(Token::CloseParen, |parser| {
             variadic = parser.peek_at(1) == Token::CloseParen && parser.eat(Token::Ellipsis);
             if !variadic {

@@ -17,7 +17,7 @@ mod reduce;
 use rustc_hash::FxHashMap;
 
 use crate::ir::Flags;
-use crate::isa::{Bank, Isa, Item};
+use crate::isa::{Bank, Isa};
 use crate::meaning::{Comparison, Lane, Op, Operator, Ty};
 use crate::prepare::ValueId;
 use crate::prepare::translate::{Scalars, Translator};
@@ -99,8 +99,8 @@ impl Translator<'_> {
     /// Whether an instruction applies the operation to all lanes of a register.
     fn has_on_words(&self, op: Op, bits: u32) -> bool {
         let isa = self.context.isa;
-        let serves = |item: &Item<InstId>| {
-            let instruction = &isa.selectable(item.id).instruction;
+        let serves = |&id: &InstId| {
+            let instruction = &isa.selectable(id).instruction;
             instruction.bank == Some(self.simd().bank)
                 && instruction.meaning.as_ref().is_some_and(Expr::is_flat)
         };

@@ -67,15 +67,16 @@ pub fn print(job: Job, interface: &Interface, mut code: machine::Function) -> Re
     let symbols = symbols.collect::<Result<_>>()?;
     let in_place = by_value::read_in_place(&code, interface);
     let blocks = std::mem::take(&mut code.blocks);
+    let count: usize = blocks.iter().map(|block| block.insts.len()).sum();
     let mut printer = Printer {
         job,
         interface,
         code,
-        registers: RefCell::default(),
+        registers: RefCell::new(Registers::with_capacity(count)),
         symbols,
         in_place,
         prototype_count: 0,
-        text: String::new(),
+        text: String::with_capacity(32 * count),
     };
     printer.blocks(&blocks)?;
     Ok(format!("{{\n{}{}}}\n", printer.prologue(), printer.text))

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::machine::{Name, Reg};
 
@@ -28,7 +28,6 @@ pub fn type_of(width: u32) -> &'static str {
     CLASSES[class(width)].0
 }
 
-#[derive(Default)]
 pub struct Registers {
     /// Each register's number in its class, from 1 in the order of the text.
     numbers: FxHashMap<(Name, usize), u32>,
@@ -36,13 +35,21 @@ pub struct Registers {
 }
 
 impl Registers {
+    pub fn with_capacity(count: usize) -> Self {
+        let numbers = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+        Self {
+            numbers,
+            counts: [0; CLASSES.len()],
+        }
+    }
+
     pub fn name(&mut self, reg: Reg) -> String {
         let class = class(reg.width);
         let number = self.numbers.entry((reg.name, class)).or_insert_with(|| {
             self.counts[class] += 1;
             self.counts[class]
         });
-        [CLASSES[class].1, itoa::Buffer::new().format(*number)].concat()
+        String::with_capacity(16) + CLASSES[class].1 + itoa::Buffer::new().format(*number)
     }
 
     pub fn list(&mut self, parts: &[Reg]) -> String {
