@@ -143,7 +143,9 @@ impl Isa {
             instructions.admitted(&plain).any(|&id| self.covers(id))
         });
         let [mut choices, mut reductions, mut rules, mut lowerings] = [const { Vec::new() }; 4];
-        let mut has_own_lowering = false;
+        let mut own_lowerings: Vec<usize> = Vec::new();
+        let is_general =
+            |&id: &usize| self.rule(id).guards.is_empty() && self.rule(id).left.is_flat();
         // The target's files come last, and a general lowering there takes the place of the shared ones.
         for Brief {
             part,
@@ -154,15 +156,15 @@ impl Isa {
         {
             let is_shared = || shelf.origin(id) == Origin::Shared;
             let list = match part {
-                "lower" if *is_covered || is_shared() && has_own_lowering => continue,
+                "lower" if *is_covered || is_shared() && own_lowerings.iter().any(is_general) => {
+                    continue;
+                }
                 "lower" | "choose" if !is_unconditional && !self.allows(&shelf.slot(id).entry) => {
                     continue;
                 }
                 "choose" => &mut choices,
                 "lower" => {
-                    has_own_lowering |= !is_shared()
-                        && self.rule(id).guards.is_empty()
-                        && self.rule(id).left.is_flat();
+                    own_lowerings.extend((!is_shared() && outline.takes_any()).then_some(id));
                     &mut lowerings
                 }
                 brief::REDUCTION => &mut reductions,

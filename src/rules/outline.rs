@@ -72,4 +72,8 @@ impl Outline {
             demands: std::array::from_fn(|_| demands.next().map_or(Kinds::ANY, kinds)),
         }
     }
+
+    pub fn takes_any(&self) -> bool {
+        self.demands == [Kinds::ANY; 3]
+    }
 }
