@@ -8,7 +8,7 @@ use super::{Bank, Features, Library};
 use crate::error::Result;
 use crate::meaning::Ty;
 use crate::rules::index::Topic;
-use crate::rules::{Clauses, Compiler, Expr, Guard, Sexp};
+use crate::rules::{Clauses, Compiler, Expr, Guard, Head, Kinds, Sexp};
 
 pub const RESOURCE_COUNT: usize = 4;
 
@@ -52,6 +52,16 @@ impl Form {
             uses: Resources::default(),
             cost: 0.0,
             usual_cost: 0.0,
+        }
+    }
+
+    /// The class of an operand in this form holds one of these.
+    pub fn demand(&self) -> Kinds {
+        match (&self.pattern, self.carrier) {
+            (Expr::Apply(Head::Op(operator), _), _) => Kinds::of(operator.op),
+            (Expr::Var(_), Carrier::Constant) => Kinds::CONSTANT,
+            (Expr::Var(_), Carrier::Symbol | Carrier::Frame) => Kinds::OTHER,
+            _ => Kinds::ANY,
         }
     }
 

@@ -37,7 +37,7 @@ pub use shelf::{Origin, Slot, Slot as RuleSlot};
 
 use crate::meaning::{Mode, Op, Operator, Ty};
 use crate::rules::index::Topic;
-use crate::rules::{Entry, Expr, Head, InstId};
+use crate::rules::{Entry, Expr, Head, InstId, Kinds};
 use menu::Root;
 use sparse::Sparse;
 
@@ -62,6 +62,8 @@ pub struct BankInfo {
 pub struct Selectable {
     pub instruction: Arc<Instruction>,
     pub forms: Vec<Arc<[Arc<Form>]>>,
+    /// For each operand, what its forms ask of a class.
+    pub demands: Vec<Kinds>,
     /// How many distinct operands may use each resource.
     pub limits: Resources,
 }
@@ -216,7 +218,7 @@ impl Isa {
     pub fn selectable(&self, id: InstId) -> &Selectable {
         self.selectables.get_or_init(id.index(), || {
             let instruction = self.library.built_in(self.library.instruction(id));
-            let forms = instruction
+            let forms: Vec<Arc<[Arc<Form>]>> = instruction
                 .operands
                 .iter()
                 .map(|operand| self.forms(&operand.kind, operand.ty))
@@ -231,8 +233,14 @@ impl Isa {
                     .setting(name)
                     .map_or(own, |general| own.min(general as u8));
             }
+            let demand = |forms: &Arc<[Arc<Form>]>| {
+                forms
+                    .iter()
+                    .fold(Kinds::NONE, |kinds, form| kinds | form.demand())
+            };
             Selectable {
                 instruction,
+                demands: forms.iter().map(demand).collect(),
                 forms,
                 limits,
             }

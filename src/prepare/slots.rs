@@ -65,6 +65,9 @@ impl Slots {
                 slots.follow(context, block, result, &instruction.operation);
             }
         }
+        if slots.pointers.values().all(Option::is_none) {
+            return slots;
+        }
         let mut uses = Vec::new();
         for (block, instruction) in survey.instructions() {
             let operation = &instruction.operation;

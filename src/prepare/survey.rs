@@ -29,7 +29,7 @@ impl<'a> Survey<'a> {
             loops: Loops::new(&successors, &dominators),
             is_reducible: dominators.is_reducible(&successors),
             dominators,
-            definitions: SecondaryMap::new(),
+            definitions: SecondaryMap::with_capacity(function.locals.len()),
         };
         for (id, block) in &function.blocks {
             for instruction in &block.instructions {

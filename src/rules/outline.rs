@@ -17,7 +17,8 @@ pub struct Kinds(u128);
 impl Kinds {
     pub const CONSTANT: Self = Self(1 << 127);
     pub const OTHER: Self = Self(1 << 126);
-    pub(super) const ANY: Self = Self(u128::MAX);
+    pub const NONE: Self = Self(0);
+    pub const ANY: Self = Self(u128::MAX);
 
     pub fn of(op: Op) -> Self {
         Self(1 << op as u32)

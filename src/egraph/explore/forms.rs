@@ -12,7 +12,7 @@ use crate::egraph::candidates::{Operand, Source};
 use crate::egraph::node::Label;
 use crate::isa::{Bank, Carrier, Form, Resources, Selectable};
 use crate::machine;
-use crate::rules::{Expr, Head, Kinds};
+use crate::rules::{Expr, Kinds};
 
 /// The most combinations of operand forms that are tried for one match of an instruction.
 const MOST_COMBINATIONS: usize = 256;
@@ -73,6 +73,10 @@ impl<'a> Explorer<'_, 'a> {
         if !instruction.effect && !self.may_hold(bank, class) {
             return;
         }
+        let fits = |(&arg, &demand): (&Id, &Kinds)| self.graph.data(arg).kinds.meets(demand);
+        if !args.iter().zip(&selectable.demands).all(fits) {
+            return;
+        }
         let state = self.state(class, bank);
         let mut options: SmallVec<[Range<u32>; 4]> = SmallVec::new();
         for (&arg, forms) in args.iter().zip(&selectable.forms) {
@@ -126,8 +130,8 @@ impl<'a> Explorer<'_, 'a> {
                 )
             };
             match &form.pattern {
+                _ if !kinds.meets(form.demand()) => {}
                 Expr::Var(_) => add(class),
-                Expr::Apply(Head::Op(operator), _) if !kinds.meets(Kinds::of(operator.op)) => {}
                 pattern => graph.match_class(pattern, class, &mut |bound, _| {
                     add(bound[0]);
                     true
@@ -153,13 +157,6 @@ impl<'a> Explorer<'_, 'a> {
             return fits.then(|| Source::Register(self.state(class, bank)));
         }
         let class = graph.data(class).redirect.unwrap_or(class);
-        if !graph
-            .data(class)
-            .kinds
-            .meets(Kinds::CONSTANT | Kinds::OTHER)
-        {
-            return None;
-        }
         let value =
             graph
                 .members(class)
