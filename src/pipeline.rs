@@ -23,6 +23,9 @@ use crate::{FloatAtomics, Level, Options, Stage};
 /// A module with fewer instructions is compiled before the threads would have started.
 const LEAST_FOR_THREADS: usize = 50;
 
+/// A module from this much text takes milliseconds to free, which the caller need not wait for.
+const LEAST_BYTES_TO_FREE_ASIDE: usize = 1 << 19;
+
 /// How the e-graph is searched.
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
@@ -36,7 +39,8 @@ impl Search {
         if let Some(budget) = &mut search.budget {
             budget.rounds = options.rounds.unwrap_or(budget.rounds);
             if let Some(growth) = options.growth {
-                (budget.base_nodes, budget.growth) = (0, 1 + usize::from(growth));
+                let growth = 1 + usize::from(growth);
+                (budget.base_nodes, budget.growth, budget.later_growth) = (0, growth, growth);
             }
         }
         search
@@ -49,16 +53,19 @@ impl Search {
                 rounds: 4,
                 base_nodes: 100,
                 growth: 4,
+                later_growth: 2,
             }),
             Level::O2 => Some(Budget {
                 rounds: 10,
                 base_nodes: 400,
                 growth: 12,
+                later_growth: 3,
             }),
             Level::O3 => Some(Budget {
                 rounds: 24,
                 base_nodes: 4000,
                 growth: 60,
+                later_growth: 15,
             }),
         };
         Self {
@@ -110,7 +117,11 @@ pub fn compile(source: &str, options: &Options) -> Result<String> {
     if options.emit == Stage::Ir {
         return Ok(module.to_string());
     }
-    Compilation::new(&module, options)?.print(options.emit, Search::of(options))
+    let text = Compilation::new(&module, options)?.print(options.emit, Search::of(options));
+    if source.len() >= LEAST_BYTES_TO_FREE_ASIDE {
+        rayon::spawn(move || drop(module));
+    }
+    text
 }
 
 /// A module, its target, and the instruction set for each mode that its functions run in.

@@ -61,7 +61,7 @@ impl<'a> Knowledge<'a> {
             points,
             round: 0,
             has_contradiction: false,
-            classes: Vec::with_capacity(2 * program.values.len()),
+            classes: Vec::with_capacity(5 * program.values.len()),
             merged: Vec::new(),
             remade: None,
         }

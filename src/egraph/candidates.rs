@@ -112,6 +112,8 @@ pub struct Candidates<'a> {
     pub users: Vec<u32>,
     /// By bank, the candidates of the class that is being explored.
     open: Vec<Vec<Candidate<'a>>>,
+    /// The operands of those, and of the ones that they beat.
+    open_operands: Vec<Operand<'a>>,
     /// By class. A class that is needed has one state for each bank.
     first_states: Vec<Option<u32>>,
 }
@@ -120,7 +122,7 @@ impl<'a> Candidates<'a> {
     pub fn new(class_count: usize, bank_count: usize) -> Self {
         Self {
             of: ByState {
-                all: Vec::with_capacity(3 * class_count),
+                all: Vec::with_capacity(4 * class_count),
                 ranges: Vec::new(),
             },
             operands: Vec::with_capacity(8 * class_count),
@@ -128,6 +130,7 @@ impl<'a> Candidates<'a> {
             demands: Vec::new(),
             users: Vec::new(),
             open: vec![Vec::new(); bank_count],
+            open_operands: Vec::new(),
             first_states: vec![None; class_count],
         }
     }
@@ -152,9 +155,17 @@ impl<'a> Candidates<'a> {
     pub fn close(&mut self, class: Id) {
         for (state, open) in self.states_of(class).zip(&mut self.open) {
             let start = self.of.all.len() as u32;
-            self.of.all.append(open);
+            for mut candidate in open.drain(..) {
+                if let Way::Instruction(_, range) = &mut candidate.way {
+                    let own = &self.open_operands[range.clone()];
+                    *range = self.operands.len()..self.operands.len() + own.len();
+                    self.operands.extend_from_slice(own);
+                }
+                self.of.all.push(candidate);
+            }
             self.of.ranges[state] = start..self.of.all.len() as u32;
         }
+        self.open_operands.clear();
     }
 
     pub fn bank(&self, state: State) -> Bank {
@@ -192,14 +203,14 @@ impl<'a> Candidates<'a> {
                 needs.push(need);
             }
         }
-        let first = self.operands.len();
+        let first = self.open_operands.len();
         let candidate = Candidate {
             way: Way::Instruction(instruction, first..first + operands.len()),
             cost: instruction.cost.cost + of_forms,
             needs,
         };
         if self.keep(state, candidate) {
-            self.operands.extend_from_slice(operands);
+            self.open_operands.extend_from_slice(operands);
         }
     }
 }

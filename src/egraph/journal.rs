@@ -44,6 +44,7 @@ impl<'a> Graph<'a> {
             rounds: self.round().saturating_add(FURTHER_ROUNDS),
             base_nodes: 200,
             growth: 1,
+            later_growth: 1,
         };
         saturate(self, Some(budget));
     }

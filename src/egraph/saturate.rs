@@ -20,6 +20,8 @@ const GREATEST_GROWTH: usize = 500;
 const LARGE_GRAPH: usize = 1 << 21;
 const GREATEST_LARGE_GROWTH: usize = 50;
 
+const FIRST_NODES: usize = 2000;
+
 /// How far above a change a pattern is tried again.
 const DEEPEST_PATTERN: u8 = 5;
 
@@ -28,8 +30,10 @@ pub struct Budget {
     pub rounds: Round,
     /// The nodes that any function may have.
     pub base_nodes: usize,
-    /// The further nodes for each one that was imported.
+    /// The further nodes for each one that was imported, up to [`FIRST_NODES`].
     pub growth: usize,
+    /// The same for the rest. Memory bounds a long function before its time does.
+    pub later_growth: usize,
 }
 
 enum Finding<'a> {
@@ -42,9 +46,11 @@ pub fn saturate(graph: &mut Graph, budget: Option<Budget>) {
         rounds,
         base_nodes,
         growth,
+        later_growth,
     }) = budget
     {
-        let most_nodes = base_nodes + growth * graph.size();
+        let first = graph.size().min(FIRST_NODES);
+        let most_nodes = base_nodes + growth * first + later_growth * (graph.size() - first);
         while graph.round() < rounds && graph.size() < most_nodes {
             if !round(graph, most_nodes) {
                 return;

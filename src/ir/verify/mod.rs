@@ -7,6 +7,8 @@ mod flow;
 mod intrinsic;
 mod operation;
 
+use rayon::prelude::*;
+
 use super::parse::MAX_DEPTH;
 use super::{
     Attribute, Attributes, Function, Global, GlobalId, GlobalKind, Linkage, Metadata, Module,
@@ -30,34 +32,48 @@ use require;
 /// LLVM's own limit.
 const MAX_ALIGN: u64 = 1 << 32;
 
+/// A module with fewer globals is verified before the threads would have started.
+const LEAST_FOR_THREADS: usize = 200;
+
 pub fn verify(module: &Module) -> Result<()> {
-    for global in module.globals.values() {
-        let function = match &global.kind {
-            GlobalKind::Function(function) => Some(&**function),
-            _ => None,
-        };
-        let context = Context { module, function };
+    let globals = module.globals.values().as_slice();
+    let fault = |global: &Global| verify_global(module, global).err();
+    let first = match globals.len() < LEAST_FOR_THREADS {
+        true => globals.iter().find_map(fault),
+        false => globals.par_iter().find_map_first(fault),
+    };
+    first.map_or_else(|| aliases(module), Err)
+}
+
+fn verify_global(module: &Module, global: &Global) -> Result<()> {
+    let function = match &global.kind {
+        GlobalKind::Function(function) => Some(&**function),
+        _ => None,
+    };
+    let context = Context { module, function };
+    context
+        .global(global)
+        .map_err(|cause| Fault::malformed(global.span, cause))?;
+    let Some(function) = global.definition() else {
+        return Ok(());
+    };
+    for instruction in function
+        .blocks
+        .values()
+        .flat_map(|block| &block.instructions)
+    {
+        let defined = instruction.result.map_or(Some(&Type::Void), |local| {
+            function.locals.get(local).map(|local| &local.ty)
+        });
+        if defined != Some(&instruction.operation.ty) {
+            return Err(Fault::malformed(
+                instruction.span,
+                "the result does not have the operation's type",
+            ));
+        }
         context
-            .global(global)
-            .map_err(|cause| Fault::malformed(global.span, cause))?;
-        let Some(function) = global.definition() else {
-            continue;
-        };
-        for instruction in function
-            .blocks
-            .values()
-            .flat_map(|block| &block.instructions)
-        {
-            let defined = instruction.result.map_or(Some(&Type::Void), |local| {
-                function.locals.get(local).map(|local| &local.ty)
-            });
-            if defined != Some(&instruction.operation.ty) {
-                return Err(Fault::malformed(
-                    instruction.span,
-                    "the result does not have the operation's type",
-                ));
-            }
-            context.operation(&instruction.operation).map_err(
+            .operation(&instruction.operation)
+            .map_err(
                 |cause| match intrinsic::is_outdated(module, &instruction.operation) {
                     true => Fault::unsupported(
                         instruction.span,
@@ -67,10 +83,8 @@ pub fn verify(module: &Module) -> Result<()> {
                     false => Fault::malformed(instruction.span, cause),
                 },
             )?;
-        }
-        flow::verify(function, global.span)?;
     }
-    aliases(module)
+    flow::verify(function, global.span)
 }
 
 fn aliases(module: &Module) -> Result<()> {
