@@ -38,6 +38,7 @@ pub fn candidates<'a>(imported: &Imported<'a>) -> Candidates<'a> {
     while let Some(class) = explorer.pending.pop() {
         explorer.explore(class);
         explorer.found.close(class);
+        explorer.options.forget_if_full();
     }
     explorer.count_users(imported);
     explorer.found

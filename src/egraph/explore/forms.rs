@@ -17,6 +17,8 @@ use crate::rules::{Expr, Kinds};
 /// The most combinations of operand forms that are tried for one match of an instruction.
 const MOST_COMBINATIONS: usize = 256;
 
+const MOST_LISTS: usize = 4096;
+
 /// Remembers the ways that a class can be an operand, for each list of forms that was asked about.
 pub struct Options<'a> {
     operands: Vec<Operand<'a>>,
@@ -26,6 +28,7 @@ pub struct Options<'a> {
 }
 
 struct List {
+    class: Id,
     /// Only its address counts.
     forms: *const Arc<Form>,
     operands: Range<u32>,
@@ -36,9 +39,19 @@ struct List {
 impl<'a> Options<'a> {
     pub fn new(class_count: usize) -> Self {
         Self {
-            operands: Vec::with_capacity(4 * class_count),
-            lists: Vec::with_capacity(4 * class_count),
+            operands: Vec::with_capacity(MOST_LISTS.min(4 * class_count)),
+            lists: Vec::with_capacity(MOST_LISTS.min(4 * class_count)),
             latest: vec![None; class_count],
+        }
+    }
+
+    /// The users of a class are mostly explored one soon after another, so old lists seldom serve again.
+    pub fn forget_if_full(&mut self) {
+        if self.lists.len() >= MOST_LISTS {
+            self.operands.clear();
+            for list in self.lists.drain(..) {
+                self.latest[usize::from(list.class)] = None;
+            }
         }
     }
 
@@ -57,6 +70,7 @@ impl<'a> Options<'a> {
         let operands = start..self.operands.len() as u32;
         let earlier = self.latest[usize::from(class)].replace(self.lists.len() as u32);
         self.lists.push(List {
+            class,
             forms: forms.as_ptr(),
             operands: operands.clone(),
             earlier,

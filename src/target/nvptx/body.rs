@@ -4,6 +4,7 @@ mod by_value;
 mod call;
 mod registers;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -158,7 +159,7 @@ impl Printer<'_> {
         let first_use = inst.uses().next();
         let used = || first_use.expect("this kind of instruction reads a register");
         match inst.kind {
-            Kind::Isa(_) => self.selected(inst.clone()),
+            Kind::Isa(_) => self.selected(Cow::Borrowed(inst)),
             Kind::Asm(ref assembly) => self.assembly(assembly, inst),
             Kind::Entry => {}
             Kind::Copy => {
@@ -195,22 +196,24 @@ impl Printer<'_> {
     }
 
     /// Prints an instruction of the rule files, after those that its operands pass through.
-    fn selected(&mut self, mut inst: Inst) {
+    fn selected(&mut self, mut inst: Cow<Inst>) {
         let traits = inst.instruction().into_iter().flat_map(|own| &own.traits);
         for needed in traits.filter_map(|word| word.strip_prefix("ptx")?.parse().ok()) {
             version::require(self.job.target, needed);
         }
         self.redirect_to_parameter(&mut inst);
-        for operand in &mut inst.operands {
-            let Value::Reg(reg) = &mut operand.value else {
+        for index in 0..inst.operands.len() {
+            let operand = &inst.operands[index];
+            let through = operand.form.as_ref().and_then(|f| f.attribute("through"));
+            let (Value::Reg(mut reg), Some(through)) = (operand.value, through) else {
                 continue;
             };
-            let through = operand.form.as_ref().and_then(|f| f.attribute("through"));
-            for opcode in through.unwrap_or_default().split_whitespace() {
-                let source = self.register(*reg);
-                *reg = self.code.new_register(reg.bank, reg.width);
-                self.line(format!("{opcode} {}, {source}", self.register(*reg)));
+            for opcode in through.split_whitespace() {
+                let source = self.register(reg);
+                reg = self.code.new_register(reg.bank, reg.width);
+                self.line(format!("{opcode} {}, {source}", self.register(reg)));
             }
+            inst.to_mut().operands[index].value = Value::Reg(reg);
         }
         let spell = |value, part: &str| match part {
             "parts" => self.registers.borrow_mut().list(&wide::listed(&inst)),

@@ -1,5 +1,6 @@
 //! Reads a `byval` parameter: in place if every use allows that, and else from a copy in the frame.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -71,12 +72,12 @@ pub fn read_in_place(code: &Function, interface: &Interface) -> FxHashMap<Name, 
 
 impl Printer<'_> {
     /// Makes a load through such a register name the parameter.
-    pub(super) fn redirect_to_parameter(&self, load: &mut Inst) {
+    pub(super) fn redirect_to_parameter(&self, load: &mut Cow<Inst>) {
         let Some(name) = load.uses().find_map(|reg| self.in_place.get(&reg.name)) else {
             return;
         };
         for (index, text) in [(SPACE, ".param"), (BASE, name)] {
-            let form = load.operands[index].form.as_mut();
+            let form = load.to_mut().operands[index].form.as_mut();
             Arc::<Form>::make_mut(form.expect("a load's operands have forms")).text = text.into();
         }
     }
