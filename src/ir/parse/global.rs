@@ -7,8 +7,8 @@ use super::instruction::Form;
 use super::lexer::{Name, Token, decode};
 use crate::error::{Result, Span};
 use crate::ir::{
-    Attribute, Function, Global, GlobalKind, Linkage, Metadata, Operand, Param, Type, Value,
-    Variable, Visibility,
+    Attribute, Function, Global, GlobalId, GlobalKind, Linkage, Metadata, Operand, Param, Type,
+    Value, Variable, Visibility,
 };
 
 /// The words that come before what a global is.
@@ -24,7 +24,7 @@ struct Qualifiers {
 
 impl Parser<'_> {
     pub fn variable_or_alias(&mut self) -> Result<()> {
-        let (name, span) = self.defined_name()?;
+        let (name, span) = self.defined_name(self.module.globals.next_key())?;
         self.expect(Token::Equals)?;
         let qualifiers = self.qualifiers()?;
         let mut address_space = qualifiers.address_space.unwrap_or(0);
@@ -85,7 +85,7 @@ impl Parser<'_> {
         self.constant()
     }
 
-    pub fn function(&mut self) -> Result<()> {
+    pub fn function(&mut self, id: GlobalId) -> Result<Global> {
         let has_body = self.advance() == "define";
         let mut metadata = Vec::new();
         while self.peek() == Token::MetadataName {
@@ -95,7 +95,7 @@ impl Parser<'_> {
         let convention = self.convention()?;
         let result_attributes = self.attributes()?;
         let result = self.result_type()?;
-        let (name, span) = self.defined_name()?;
+        let (name, span) = self.defined_name(id)?;
         self.scope.open();
         self.expect(Token::OpenParen)?;
         let (params, variadic) = self.parameter_list(Self::parameter)?;
@@ -141,8 +141,7 @@ impl Parser<'_> {
             blocks,
         };
         global.kind = GlobalKind::Function(Box::new(function));
-        self.module.globals.push(global);
-        Ok(())
+        Ok(global)
     }
 
     fn parameter(&mut self) -> Result<Param> {
@@ -170,10 +169,10 @@ impl Parser<'_> {
         Ok(self.address_space()?.unwrap_or(self.layout.program_space))
     }
 
-    fn defined_name(&mut self) -> Result<(String, Span)> {
+    fn defined_name(&mut self, id: GlobalId) -> Result<(String, Span)> {
         let span = self.span();
         let name = self.name(Token::Global)?;
-        if self.globals.get(&name) != Some(&self.module.globals.next_key()) {
+        if self.globals.get(&name) != Some(&id) {
             return Err(self.complain(span, "is defined twice"));
         }
         let text = match name {

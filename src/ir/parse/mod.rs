@@ -4,6 +4,7 @@
 //! groups, so that the one pass of the grammar never waits for a later definition. Types and
 //! dominance are left to the verifier.
 
+mod ahead;
 mod attributes;
 mod body;
 mod call;
@@ -19,8 +20,11 @@ mod metadata;
 mod mistake;
 mod types;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
+use self::ahead::{ReadAhead, Start};
 use self::body::Scope;
 use self::lexer::{Name, Token};
 use self::types::NamedType;
@@ -46,9 +50,10 @@ pub fn parse(text: &str) -> Result<Module> {
             "the file is larger than 4 GiB",
         ));
     }
+    let tokens = lexer::tokenize(text);
     let mut parser = Parser {
         text,
-        tokens: lexer::tokenize(text),
+        tokens: &tokens,
         ..Parser::default()
     };
     parser.find_definitions();
@@ -65,12 +70,12 @@ pub fn parse(text: &str) -> Result<Module> {
 #[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
-    tokens: Vec<(Token, Span)>,
+    tokens: &'a [(Token, Span)],
     position: usize,
     depth: u32,
     module: Module,
     layout: DataLayout,
-    globals: FxHashMap<Name<'a>, GlobalId>,
+    globals: Arc<FxHashMap<Name<'a>, GlobalId>>,
     /// Declarations made for intrinsics that the text only calls. Their ids follow those of `globals`.
     implied: Vec<Global>,
     implied_by_name: FxHashMap<String, usize>,
@@ -80,10 +85,13 @@ struct Parser<'a> {
     metadata_uses: Vec<(u32, Span)>,
     label_numbers: FxHashMap<(GlobalId, Name<'a>), u128>,
     scope: Scope<'a>,
+    starts: Vec<Start>,
+    /// By the position of the `define`.
+    ahead: FxHashMap<usize, ReadAhead>,
 }
 
 /// An attribute group, which is parsed at its first use.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Group {
     /// Where its `{` is. LLVM joins several definitions of one number.
     positions: Vec<usize>,
@@ -92,15 +100,21 @@ struct Group {
 
 impl Parser<'_> {
     fn find_definitions(&mut self) {
+        let mut globals: FxHashMap<Name, GlobalId> = FxHashMap::default();
         let mut awaiting_function = false;
         for position in 0..self.tokens.len() {
             self.position = position;
             match self.peek() {
-                Token::Word => awaiting_function |= matches!(self.spelling(), "define" | "declare"),
+                Token::Word if self.spelling() == "define" => {
+                    awaiting_function = true;
+                    let id = GlobalId::from_u32(globals.len() as u32);
+                    self.starts.push(Start { position, id });
+                }
+                Token::Word => awaiting_function |= self.spelling() == "declare",
                 Token::Global if awaiting_function || self.peek_at(1) == Token::Equals => {
                     awaiting_function = false;
-                    let id = GlobalId::from_u32(self.globals.len() as u32);
-                    self.globals
+                    let id = GlobalId::from_u32(globals.len() as u32);
+                    globals
                         .entry(Name::new(&self.spelling()[1..]))
                         .or_insert(id);
                 }
@@ -124,14 +138,20 @@ impl Parser<'_> {
                 _ => {}
             }
         }
-        self.position = 0;
+        (self.globals, self.position) = (Arc::new(globals), 0);
     }
 
     fn entity(&mut self) -> Result<()> {
         let start = self.span();
         match (self.peek(), self.spelling()) {
             (Token::Global, _) => self.variable_or_alias(),
-            (Token::Word, "define" | "declare") => self.function(),
+            (Token::Word, "define" | "declare") => {
+                if !self.adopt_function() {
+                    let function = self.function(self.module.globals.next_key())?;
+                    self.module.globals.push(function);
+                }
+                Ok(())
+            }
             (Token::Local, _) => self.type_definition(),
             (Token::MetadataId, _) => self.metadata_definition(),
             (Token::MetadataName, _) => self.named_metadata(),
@@ -184,6 +204,7 @@ impl Parser<'_> {
             self.layout =
                 DataLayout::parse(&text).map_err(|cause| Fault::malformed(span, cause))?;
             self.module.data_layout = Some((text, span));
+            self.ahead.clear();
         }
         Ok(())
     }

@@ -16,12 +16,14 @@ struct Extent {
     parts: u32,
 }
 
+#[derive(Clone)]
 pub struct NamedType {
     /// Where its definition starts.
     position: usize,
     state: State,
 }
 
+#[derive(Clone)]
 enum State {
     Unread,
     Reading,

@@ -180,3 +180,52 @@ fn calls_keep_their_assembly_and_their_marks() {
         assert!(printed.contains(line), "{line} is not in\n{printed}");
     }
 }
+
+#[test]
+fn threads_change_neither_the_module_nor_its_first_fault() {
+    let outcome = |text: &str, threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let read = pool.unwrap().install(|| read(text));
+        read.map(|module| module.to_string())
+            .map_err(|fault| fault.locate("f.ll", text).to_string())
+    };
+    let oddities = [
+        ("", true),
+        (
+            "define i8 @late(i8 %x) {\n%y = call i8 @llvm.ctpop.i8(i8 %x)\nret i8 %y\n}",
+            true,
+        ),
+        (
+            "define void @jump() {\nindirectbr ptr blockaddress(@jump, %a), [label %a]\na:\nret void\n}",
+            true,
+        ),
+        (
+            "define void @takes(ptr elementtype(%hidden) %p) {\nret void\n}",
+            true,
+        ),
+        (
+            "target datalayout = \"P1\"\ndeclare void @g()\ndefine void @calls() {\ncall void @g()\nret void\n}",
+            true,
+        ),
+        ("define void @f3() {\nret void\n}", false),
+        ("define void @notes() {\nret void, !note !7\n}", false),
+        ("define i8 @unknown() {\nret i8 %x\n}", false),
+        ("define i8 @mistyped() {\nret i16 0\n}", false),
+        ("define void @open() {\nret void\n", false),
+    ];
+    for (oddity, is_good) in oddities {
+        let function = |n| {
+            format!(
+                "define i32 @f{n}(%pair %p) #0 {{\n%x = extractvalue %pair %p, 0\n%y = call i32 @llvm.smin.i32(i32 %x, i32 {n}), !note !0\nret i32 %y\n}}\n"
+            )
+        };
+        let mut parts: Vec<String> = (0..300).map(function).collect();
+        parts.insert(200, format!("{oddity}\n"));
+        parts.insert(0, "%pair = type { i32, i8 }\n".into());
+        let text =
+            parts.concat() + "%hidden = type opaque\nattributes #0 = { nounwind }\n!0 = !{}\n";
+        let alone = outcome(&text, 1);
+        assert_eq!(alone.is_ok(), is_good, "{oddity}: {alone:?}");
+        assert_eq!(outcome(&text, 3), alone, "{oddity}");
+    }
+}
