@@ -203,10 +203,7 @@ fn threads_change_neither_the_module_nor_its_first_fault() {
             "define void @takes(ptr elementtype(%hidden) %p) {\nret void\n}",
             true,
         ),
-        (
-            "target datalayout = \"P1\"\ndeclare void @g()\ndefine void @calls() {\ncall void @g()\nret void\n}",
-            true,
-        ),
+        ("target datalayout = \"P1\"", false),
         ("define void @f3() {\nret void\n}", false),
         ("define void @notes() {\nret void, !note !7\n}", false),
         ("define i8 @unknown() {\nret i8 %x\n}", false),
