@@ -32,7 +32,7 @@ pub fn candidates<'a>(imported: &Imported<'a>) -> Candidates<'a> {
         found: Candidates::new(graph.size(), graph.isa.library.banks.len()),
         input_banks: SecondaryMap::new(),
         pending: Vec::new(),
-        options: forms::Options::new(graph.size()),
+        options: forms::Options::default(),
     };
     explorer.read_skeleton(imported);
     while let Some(class) = explorer.pending.pop() {

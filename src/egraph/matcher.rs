@@ -99,7 +99,7 @@ impl<'a> Graph<'a> {
     /// The matches of a pattern with one variable.
     pub fn match_class(&self, pattern: &Expr, class: Id, visit: Visitor) {
         let mut search = self.search(1, Purpose::Selection, visit);
-        search.in_order(std::slice::from_ref(pattern), &[class], 0, Path::START);
+        search.in_order(std::slice::from_ref(pattern), &[class], false, Path::START);
     }
 
     pub fn operands(&self, node: &Node) -> Operands {
@@ -189,16 +189,22 @@ impl<'s> Search<'s, '_> {
             latest: path.latest.max(node.born),
             ..path
         };
-        self.in_order(patterns, &node.args, 0, path);
+        self.in_order(patterns, &node.args, false, path);
         if node.head().is_some_and(Head::commutes) && node.args[0] != node.args[1] {
-            self.in_order(patterns, &node.args, 1, path);
+            self.in_order(patterns, &node.args, true, path);
         }
     }
 
-    /// With a `swap` of 1, the first two operands change places.
-    fn in_order(&mut self, patterns: &'s [Expr], args: &[Id], swap: usize, mut path: Path) {
+    /// If `swapped`, the first two operands change places.
+    fn in_order(&mut self, patterns: &'s [Expr], args: &[Id], swapped: bool, mut path: Path) {
         let (depth, was_bound) = (self.goals.len(), self.is_bound);
-        let arg = |index: usize| args[if index < 2 { index ^ swap } else { index }];
+        let arg = |index: usize| {
+            args[if swapped && index < 2 {
+                1 - index
+            } else {
+                index
+            }]
+        };
         let mut patterns = patterns.iter().enumerate().take(args.len()).rev();
         if patterns.all(|(index, pattern)| self.admits(pattern, arg(index), &mut path)) {
             self.next_goal(path);

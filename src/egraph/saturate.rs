@@ -9,7 +9,8 @@ use tracing::{debug, trace};
 use super::graph::{Built, Graph};
 use super::matcher::{Match, Path, Purpose};
 use super::node::{Label, Node, Round};
-use crate::rules::{Relation, Rule};
+use crate::isa::Item;
+use crate::rules::{Relation, Rule, Sieve};
 
 /// The rounds of lowering alone that follow saturation, and each later request for more.
 const LOWERING_ROUNDS: Round = 4;
@@ -152,9 +153,12 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
                 continue;
             }
             let menu = graph.isa.menu(operator);
-            let lists = [&menu.reductions, &menu.rules, &menu.lowerings];
+            let lists: &[&Sieve<Item>] = match with_identities {
+                true => &[&menu.reductions, &menu.rules, &menu.lowerings],
+                false => &[&menu.lowerings],
+            };
             let operands = graph.operands(node);
-            for list in &lists[if with_identities { 0 } else { 2 }..] {
+            for list in lists {
                 let rules = list
                     .admitted(&operands)
                     .filter_map(|item| graph.isa.rule_of(item));

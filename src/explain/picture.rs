@@ -103,9 +103,8 @@ impl Drawing {
                     next
                 })
             };
-            let class = &graph.egraph[id];
             let mut rows = Vec::new();
-            for node in &class.nodes {
+            for node in graph.members(id) {
                 let is_chosen = derivation.covered.contains(node);
                 let operands = node.args.iter().filter(|&&arg| constant(arg).is_none());
                 rows.push(Row {

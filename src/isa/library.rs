@@ -81,8 +81,8 @@ impl Library {
                 };
                 let first = self.shelf.add_indexed(origin, base, text, index.into());
                 for (name, number) in index::Index::new(index).starting(Topic::Definition, "") {
-                    let name = str::from_utf8(name).expect("a key is text");
-                    self.definitions.insert(name, first + number);
+                    self.definitions
+                        .insert(index::text_of(name), first + number);
                 }
             }
         }

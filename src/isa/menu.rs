@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 
 use super::{Bank, Carrier, Form, Isa, Origin};
 use crate::meaning::{Op, Operator};
-use crate::rules::index::Topic;
+use crate::rules::index::{Topic, text_of};
 use crate::rules::{Expr, InstId, Kinds, Operands, Outline, Rule, Sieve, brief, root_operator};
 
 /// A rule that is read, and compiled if it holds on this cpu, once its outline admits a node.
@@ -47,22 +47,18 @@ struct Brief<'a> {
     outline: Outline,
 }
 
-fn text_of(key: &[u8]) -> &str {
-    str::from_utf8(key).expect("a key is text")
-}
-
 impl Isa {
-    pub fn rule(&self, index: usize) -> &Rule {
+    pub fn rule(&self, index: usize) -> &Arc<Rule> {
         let library = &self.library;
-        library.built_in::<&Arc<Rule>>(library.rule(library.shelf.slot(index)))
+        library.built_in(library.rule(library.shelf.slot(index)))
     }
 
     /// None if the rule does not hold on this cpu.
     pub fn rule_of<'a>(&self, item: &'a Item) -> Option<&'a Rule> {
         let compile = || {
-            let (library, slot) = (&self.library, self.library.shelf.slot(item.id));
-            let holds = item.is_unconditional || self.allows(&slot.entry);
-            holds.then(|| library.built_in(library.rule(slot)).clone())
+            let entry = &self.library.shelf.slot(item.id).entry;
+            let holds = item.is_unconditional || self.allows(entry);
+            holds.then(|| self.rule(item.id).clone())
         };
         item.rule.get_or_init(compile).as_deref()
     }

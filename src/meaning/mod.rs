@@ -18,7 +18,7 @@ pub use concrete::{Choices, Concrete, Word, evaluate};
 pub use decode::{Comparison, comparison, lanewise, lanewise_intrinsic, reduction, value_type};
 pub use domain::{BitOp, Domain, FloatOp, Rounding};
 pub use op::{Op, Operator, Shape, operand_types};
-pub use ty::{Format, Lane, Ty, class, mask, sign_extend};
+pub use ty::{Format, Lane, Ty, class, mask, set_bits, sign_extend};
 
 use smallvec::SmallVec;
 

@@ -191,10 +191,6 @@ impl Translator<'_> {
         if let Some(results) = self.simd_lanewise(op, lane, args) {
             return results;
         }
-        if args[0].len() == 1 {
-            let args: SmallVec<[ValueId; 4]> = args.iter().map(|arg| arg[0]).collect();
-            return vec![self.compute(Operator::new(op, lane), &args, flags)];
-        }
         let mut results = Vec::new();
         for group in self.groups(&vec![lane; args[0].len()]) {
             let joined: SmallVec<[ValueId; 4]> = args

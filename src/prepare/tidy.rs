@@ -1,8 +1,7 @@
 //! Makes the choices that depend on a value's users.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::regions::constant_argument;
 use super::{Action, Application, Program, Value, ValueId};

@@ -44,6 +44,10 @@ pub struct Record {
     pub variant: Option<u32>,
 }
 
+pub fn text_of(key: &[u8]) -> &str {
+    str::from_utf8(key).expect("a key is text")
+}
+
 /// The rows of a file's filter, which has the bit of each of its keys' probes.
 const FILTER_ROWS: usize = 8;
 

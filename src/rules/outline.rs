@@ -5,8 +5,7 @@
 use std::ops::BitOr;
 
 use super::brief;
-use super::sieve::set_bits;
-use crate::meaning::Op;
+use crate::meaning::{Op, set_bits};
 
 pub const KIND_COUNT: usize = u128::BITS as usize;
 

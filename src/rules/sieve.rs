@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use super::outline::{KIND_COUNT, Kinds, Operands, Outline};
+use crate::meaning::set_bits;
 
 /// A bit for each item of a group.
 type Mask = u128;
@@ -76,14 +77,6 @@ impl<T> Sieve<T> {
             set_bits(mask & third.admitted(c)).map(|index| &items[index])
         })
     }
-}
-
-pub(super) fn set_bits(mut mask: u128) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(index)
-    })
 }
 
 impl<T> Default for Sieve<T> {

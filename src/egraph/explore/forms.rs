@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use egg::Id;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Explorer;
@@ -17,65 +18,24 @@ use crate::rules::{Expr, Kinds};
 /// The most combinations of operand forms that are tried for one match of an instruction.
 const MOST_COMBINATIONS: usize = 256;
 
+/// How many lists of options are remembered at a time.
 const MOST_LISTS: usize = 4096;
 
 /// Remembers the ways that a class can be an operand, for each list of forms that was asked about.
+#[derive(Default)]
 pub struct Options<'a> {
     operands: Vec<Operand<'a>>,
-    lists: Vec<List>,
-    /// By class, the last of its lists.
-    latest: Vec<Option<u32>>,
+    /// By class and by the address of a list of forms, a range of the operands.
+    lists: FxHashMap<(Id, *const Arc<Form>), Range<usize>>,
 }
 
-struct List {
-    class: Id,
-    /// Only its address counts.
-    forms: *const Arc<Form>,
-    operands: Range<u32>,
-    /// The one before it, of the same class.
-    earlier: Option<u32>,
-}
-
-impl<'a> Options<'a> {
-    pub fn new(class_count: usize) -> Self {
-        Self {
-            operands: Vec::with_capacity(MOST_LISTS.min(4 * class_count)),
-            lists: Vec::with_capacity(MOST_LISTS.min(4 * class_count)),
-            latest: vec![None; class_count],
-        }
-    }
-
+impl Options<'_> {
     /// The users of a class are mostly explored one soon after another, so old lists seldom serve again.
     pub fn forget_if_full(&mut self) {
         if self.lists.len() >= MOST_LISTS {
             self.operands.clear();
-            for list in self.lists.drain(..) {
-                self.latest[usize::from(list.class)] = None;
-            }
+            self.lists.clear();
         }
-    }
-
-    fn get(&self, class: Id, forms: &[Arc<Form>]) -> Option<Range<u32>> {
-        let list = |index: Option<u32>| Some(&self.lists[index? as usize]);
-        std::iter::successors(list(self.latest[usize::from(class)]), |own| {
-            list(own.earlier)
-        })
-        .find(|own| own.forms == forms.as_ptr())
-        .map(|own| own.operands.clone())
-    }
-
-    fn add(&mut self, class: Id, forms: &'a [Arc<Form>], options: &[Operand<'a>]) -> Range<u32> {
-        let start = self.operands.len() as u32;
-        self.operands.extend_from_slice(options);
-        let operands = start..self.operands.len() as u32;
-        let earlier = self.latest[usize::from(class)].replace(self.lists.len() as u32);
-        self.lists.push(List {
-            class,
-            forms: forms.as_ptr(),
-            operands: operands.clone(),
-            earlier,
-        });
-        operands
     }
 }
 
@@ -92,15 +52,15 @@ impl<'a> Explorer<'_, 'a> {
             return;
         }
         let state = self.state(class, bank);
-        let mut options: SmallVec<[Range<u32>; 4]> = SmallVec::new();
+        let mut options: SmallVec<[Range<usize>; 4]> = SmallVec::new();
         for (&arg, forms) in args.iter().zip(&selectable.forms) {
             options.push(self.options(self.graph.find(arg), forms));
         }
         if options.iter().any(Range::is_empty) {
             return;
         }
-        let mut picks: SmallVec<[u32; 4]> = options.iter().map(|list| list.start).collect();
-        let option = |pick: u32| self.options.operands[pick as usize];
+        let mut picks: SmallVec<[usize; 4]> = options.iter().map(|list| list.start).collect();
+        let option = |pick: usize| self.options.operands[pick];
         let mut operands: SmallVec<[Operand; 4]> = picks.iter().copied().map(option).collect();
         for _ in 0..MOST_COMBINATIONS {
             if let Some(cost) = cost_of_forms(&operands, selectable.limits) {
@@ -108,20 +68,14 @@ impl<'a> Explorer<'_, 'a> {
                     .keep_instruction(state, instruction, &operands, cost);
             }
             // The picks count up like the digits of a number.
-            let has_more =
-                picks
-                    .iter_mut()
-                    .zip(&options)
-                    .zip(&mut operands)
-                    .any(|((pick, list), operand)| {
-                        *pick = if *pick + 1 < list.end {
-                            *pick + 1
-                        } else {
-                            list.start
-                        };
-                        *operand = option(*pick);
-                        *pick > list.start
-                    });
+            let has_more = (0..picks.len()).any(|index| {
+                let (pick, list) = (&mut picks[index], &options[index]);
+                *pick = Some(*pick + 1)
+                    .filter(|&next| next < list.end)
+                    .unwrap_or(list.start);
+                operands[index] = option(*pick);
+                *pick > list.start
+            });
             if !has_more {
                 break;
             }
@@ -129,9 +83,9 @@ impl<'a> Explorer<'_, 'a> {
     }
 
     /// The ways that an operand with these forms can be the class.
-    fn options(&mut self, class: Id, forms: &'a [Arc<Form>]) -> Range<u32> {
-        if let Some(known) = self.options.get(class, forms) {
-            return known;
+    fn options(&mut self, class: Id, forms: &'a [Arc<Form>]) -> Range<usize> {
+        if let Some(known) = self.options.lists.get(&(class, forms.as_ptr())) {
+            return known.clone();
         }
         let graph = self.graph;
         let kinds = graph.data(class).kinds;
@@ -161,7 +115,11 @@ impl<'a> Explorer<'_, 'a> {
             .iter()
             .find(is_free)
             .map_or(&found[..], std::slice::from_ref);
-        self.options.add(class, forms, options)
+        let Options { operands, lists } = &mut self.options;
+        let range = operands.len()..operands.len() + options.len();
+        operands.extend_from_slice(options);
+        lists.insert((class, forms.as_ptr()), range.clone());
+        range
     }
 
     fn source(&mut self, form: &Form, class: Id) -> Option<Source> {

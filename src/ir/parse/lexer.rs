@@ -160,9 +160,6 @@ impl<'a> Name<'a> {
 
 /// Removes any quotes and decodes the escapes.
 pub fn decode(spelling: &str) -> Cow<'_, str> {
-    if !spelling.bytes().any(|byte| matches!(byte, b'"' | b'\\')) {
-        return Cow::Borrowed(spelling);
-    }
     let inner = spelling.trim_matches('"');
     if !inner.contains('\\') {
         return Cow::Borrowed(inner);

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::isa::Isa;
 use crate::machine::{BankLayout, Reg, RegisterFile, RuntimeCalls};
+use crate::meaning::set_bits;
 
 /// A bit for each unit.
 pub type Units = u128;
@@ -119,12 +120,8 @@ pub fn union(regs: impl IntoIterator<Item = Reg>) -> Units {
 }
 
 /// The units whose bits are set, the lowest first.
-pub fn each(mut units: Units) -> impl Iterator<Item = u16> {
-    std::iter::from_fn(move || {
-        let lowest = (units != 0).then(|| units.trailing_zeros() as u16);
-        units &= units.wrapping_sub(1);
-        lowest
-    })
+pub fn each(units: Units) -> impl Iterator<Item = u16> {
+    set_bits(units).map(|unit| unit as u16)
 }
 
 pub fn has_vectors(isa: &Isa) -> bool {

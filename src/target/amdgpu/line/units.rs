@@ -3,6 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, Range};
 
 use super::super::registers::{EXEC, FIRST_TRAP, FIRST_VECTOR, M0, UNIT_COUNT, VCC};
+use crate::meaning::set_bits;
 
 const SCC: u16 = 253;
 const WORDS: usize = UNIT_COUNT as usize / 128;
@@ -72,10 +73,7 @@ impl Units {
 
     pub fn iter(self) -> impl Iterator<Item = u16> {
         (0..).zip(self.0).flat_map(|(word, bits): (u16, u128)| {
-            let shrinking =
-                std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
-            let nonzero = shrinking.take_while(|rest| *rest != 0);
-            nonzero.map(move |rest| 128 * word + rest.trailing_zeros() as u16)
+            set_bits(bits).map(move |bit| 128 * word + bit as u16)
         })
     }
 }
