@@ -11,6 +11,8 @@ mod meaning;
 mod measure;
 mod options;
 mod pipeline;
+#[cfg(test)]
+mod precompile;
 mod prepare;
 mod rules;
 mod run;

@@ -119,9 +119,7 @@ impl<'a> Graph<'a> {
         flags: Flags,
     ) -> Option<(&'a Rule, Match)> {
         let operands = self.operands(node);
-        let admitted = rules
-            .admitted(&operands)
-            .filter_map(|item| self.isa.rule_of(item));
+        let admitted = rules.admitted(&operands).map(|item| self.isa.rule_of(item));
         admitted
             .filter(|rule| flags.contains(rule.flags))
             .find_map(|rule| {

@@ -159,10 +159,8 @@ fn search<'a>(graph: &Graph<'a>, with_identities: bool) -> Vec<(Id, Finding<'a>)
             };
             let operands = graph.operands(node);
             for list in lists {
-                let rules = list
-                    .admitted(&operands)
-                    .filter_map(|item| graph.isa.rule_of(item));
-                for rule in rules.filter(|rule| distance <= rule.depth) {
+                for item in list.admitted(&operands).filter(|it| distance <= it.depth) {
+                    let rule = graph.isa.rule_of(item);
                     let found = |found: Match| findings.push((class, Finding::Rule(rule, found)));
                     fresh_matches(graph, rule, node, found);
                 }

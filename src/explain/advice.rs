@@ -14,8 +14,8 @@ use super::settings::{self, OtherTarget};
 use super::words::{distinct, join, join_some};
 use super::{promises, saturate};
 use crate::error::Result;
-use crate::isa::{Isa, named_features};
-use crate::rules::{Entry, Rule};
+use crate::isa::Isa;
+use crate::rules::{Provenance, Rule};
 
 /// A smaller saving only breaks a tie.
 pub const LEAST_SAVING: f64 = 0.3;
@@ -121,11 +121,8 @@ impl Adviser<'_> {
         let after = changed.account().ok()?;
         let (before, isa) = (self.base.job.isa, changed.job.isa);
         let conditions = |line: &Line| {
-            let id = isa.library.instruction_id(&line.instruction.name);
-            let entries = id
-                .into_iter()
-                .flat_map(|id| isa.library.instruction_entries(id));
-            entries.filter(|entry| !before.allows(entry))
+            let entries = isa.library.provenances(&line.instruction).into_iter();
+            entries.filter(|entry| !before.allows(entry.condition))
         };
         let mut gained = surplus(&self.account.lines, &after.lines);
         gained.sort_by_key(|line| conditions(line).next().is_none());
@@ -147,10 +144,10 @@ impl Adviser<'_> {
                 advice.reasons.extend(unmet_conditions(entry, before, isa));
             }
         }
-        let key = |step: &Step| (step.rule.entry.source.span.start, step.pattern.clone());
+        let key = |step: &Step| (step.rule.provenance.span.start, step.pattern.clone());
         let old: FxHashSet<_> = self.account.steps.iter().map(key).collect();
         for step in after.steps.iter().filter(|step| !old.contains(&key(step))) {
-            let mut reasons = unmet_conditions(&step.rule.entry, before, isa);
+            let mut reasons = unmet_conditions(step.rule.provenance, before, isa);
             let is_same = |miss: &&Miss| {
                 miss.pattern == step.pattern && before.rule(miss.rule).name == step.rule.name
             };
@@ -218,21 +215,21 @@ fn is_fusion(rule: &Rule) -> bool {
     (0..rule.variables.len()).all(|variable| rule.right.mentions(variable))
 }
 
-fn cite(name: &str, entry: &Entry, isa: &Isa) -> String {
-    format!("{name} ({})", isa.library.files.place(entry.source.span))
+fn cite(name: &str, entry: Provenance, isa: &Isa) -> String {
+    format!("{name} ({})", isa.library.files.place(entry.span))
 }
 
 fn cite_rule(rule: &Rule, isa: &Isa) -> String {
-    cite(rule.written_name(), &rule.entry, isa)
+    cite(rule.written_name(), rule.provenance, isa)
 }
 
 /// The features that an entry's conditions read, and that differ in a way that keeps it out.
-fn unmet_conditions(entry: &Entry, before: &Isa, after: &Isa) -> Vec<String> {
-    if before.allows(entry) {
+fn unmet_conditions(entry: Provenance, before: &Isa, after: &Isa) -> Vec<String> {
+    if before.allows(entry.condition) {
         return Vec::new();
     }
-    let conditions = entry.conditions().unwrap_or_default();
-    let features = conditions.iter().flat_map(named_features);
+    let condition = before.library.condition(entry.condition);
+    let features = condition.features().into_iter();
     let reason = |feature: &str| match (before.has(feature), after.has(feature)) {
         (false, true) => Some(format!("{NEEDS} {feature}")),
         (true, false) => Some(format!("the feature {feature} rules it out")),

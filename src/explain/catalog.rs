@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use super::words::distinct;
-use crate::error::{Error, Fault, Result};
+use crate::error::{Error, Fault, Result, Span};
 use crate::isa::{Isa, Library};
 use crate::options::Options;
 use crate::pipeline::{self, Compilation};
-use crate::rules::{Entry, index};
+use crate::rules::Provenance;
 use crate::target::{FAMILIES, Request};
 
 const WIDTH: usize = 100;
@@ -71,7 +71,11 @@ fn lines(listing: Listing, options: &Options) -> Result<String> {
             ));
         } else {
             let entries = entries(listing, library, cpu.map(|_| isa));
-            texts.extend(entries.map(|(entry, names)| line(entry, &names, library)));
+            texts.extend(
+                entries
+                    .iter()
+                    .map(|(span, names)| line(*span, names, library)),
+            );
         }
     }
     match refusal.filter(|_| texts.is_empty()) {
@@ -96,31 +100,36 @@ fn wrapped(words: impl Iterator<Item = impl AsRef<str>>) -> String {
 }
 
 /// Each written entry once, with the names of its instances. With an `isa`, only those that it allows.
-fn entries<'a>(
-    listing: Listing,
-    library: &'a Library,
-    isa: Option<&Isa>,
-) -> impl Iterator<Item = (&'a Entry, Vec<String>)> {
-    let mut all: Vec<&Entry> = match listing {
+fn entries(listing: Listing, library: &Library, isa: Option<&Isa>) -> Vec<(Span, Vec<String>)> {
+    let mut all: Vec<(Provenance, String)> = match listing {
         Listing::Instructions => {
-            let ids = library.instructions();
-            ids.filter_map(|id| library.instruction_entries(id).next())
+            let plain = library
+                .instructions
+                .iter()
+                .filter(|it| it.provenances.len() == 1);
+            plain
+                .map(|it| (it.provenances[0], it.instruction.name.to_string()))
                 .collect()
         }
-        _ => library.rules().map(|slot| &slot.entry).collect(),
+        _ => {
+            let rules = library.rules.iter();
+            rules
+                .map(|it| (it.provenance, it.written_name().to_owned()))
+                .collect()
+        }
     };
-    all.retain(|entry| isa.is_none_or(|isa| isa.allows(entry)));
-    all.sort_by_key(|entry| entry.source.span.start);
-    let written = all.chunk_by(|a, b| a.source.span == b.source.span);
-    let with_names = |instances: &[&'a Entry]| {
-        let names = instances.iter().filter_map(|it| index::name_of(it).ok());
-        (instances[0], distinct(names))
+    all.retain(|(own, _)| isa.is_none_or(|isa| isa.allows(own.condition)));
+    all.sort_by_key(|(own, _)| own.span.start);
+    let with_names = |instances: &[(Provenance, String)]| {
+        let names = instances.iter().map(|(_, name)| name.clone());
+        (instances[0].0.span, distinct(names))
     };
-    Vec::from_iter(written.map(with_names)).into_iter()
+    all.chunk_by(|a, b| a.0.span == b.0.span)
+        .map(with_names)
+        .collect()
 }
 
-fn line(entry: &Entry, names: &[String], library: &Library) -> String {
-    let span = entry.source.span;
+fn line(span: Span, names: &[String], library: &Library) -> String {
     let lines = library.files.text(span).lines().map(str::trim);
     let text = Vec::from_iter(lines.filter(|line| !line.starts_with(';'))).join(" ");
     let is_template = names.iter().any(|name| !text.contains(name));

@@ -62,10 +62,10 @@ pub fn misses(names: &Names) -> Vec<Miss> {
     let (mut misses, mut seen) = (Vec::new(), FxHashSet::default());
     let mut try_rules = |rules: &Sieve<Item>, class: Id, node: &Node, flags: Flags| {
         for item in rules.admitted(&graph.operands(node)) {
-            let may_miss = |rule: &&Rule| !rule.guards.is_empty() && flags.contains(rule.flags);
-            let Some(rule) = graph.isa.rule_of(item).filter(may_miss) else {
+            let rule = graph.isa.rule_of(item);
+            if rule.guards.is_empty() || !flags.contains(rule.flags) {
                 continue;
-            };
+            }
             let visit = &mut |bound: &[Id], _| {
                 if seen.insert((item.id, class, bound.to_vec())) {
                     let doubts = Doubter { names, bound }.doubts(rule);

@@ -56,9 +56,8 @@ fn code(job: Job, account: &Account) -> String {
     let library = &job.isa.library;
     let mut rows: Vec<[String; 3]> = Vec::new();
     for line in &account.lines {
-        let id = library.instruction_id(&line.instruction.name);
-        let entry = id.and_then(|id| library.instruction_entries(id).next());
-        let place = entry.map(|entry| library.files.place(entry.source.span));
+        let entry = library.provenances(&line.instruction).into_iter().next();
+        let place = entry.map(|entry| library.files.place(entry.span));
         let cost = format!("{:.2}", line.cost);
         rows.push([line.text.clone(), cost, place.unwrap_or_default()]);
         rows.extend(line.losers.iter().map(|(form, extra)| {
@@ -81,11 +80,11 @@ fn code(job: Job, account: &Account) -> String {
 
 fn rules(job: Job, account: &Account) -> String {
     let mut text = String::new();
-    let start = |step: &Step| step.rule.entry.source.span.start;
+    let start = |step: &Step| step.rule.provenance.span.start;
     for wanted in distinct(account.steps.iter().map(start)) {
         let steps = Vec::from_iter(account.steps.iter().filter(|step| start(step) == wanted));
         let rule = &steps[0].rule;
-        let place = job.isa.library.files.place(rule.entry.source.span);
+        let place = job.isa.library.files.place(rule.provenance.span);
         _ = writeln!(text, "  {} ({place})", rule.written_name());
         let firings = distinct(steps.iter().map(|step| {
             let [left, right] = [&step.pattern, &step.result].map(|it| shortened(it, LONGEST_FORM));

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::account::Setting;
 use super::advice::{Advice, Adviser, LEAST_SAVING, NEEDS};
 use super::words::join;
 use crate::ir::{self, Attribute};
-use crate::isa::{Features, Isa, named_features};
+use crate::isa::{Features, Isa};
 use crate::options::{Level, Options};
 use crate::pipeline::{Compilation, Search};
+use crate::rules::Condition;
 use crate::target::Job;
 
 /// About what `-O3` may take, in searches of the usual size.
@@ -35,11 +38,18 @@ pub fn other_targets<'a>(
     options: &Options,
 ) -> Vec<OtherTarget<'a>> {
     let library = &job.isa.library;
-    let instructions = library.instructions();
-    let entries = instructions.flat_map(|id| library.instruction_entries(id));
-    let entries = entries.chain(library.rules().map(|slot| &slot.entry));
-    let conditions = Vec::from_iter(entries.flat_map(|entry| entry.conditions()).flatten());
-    let read: BTreeSet<&str> = conditions.iter().flat_map(named_features).collect();
+    let lines = library.menus.iter().flatten();
+    let lines = lines.chain(library.user_lines.iter().map(|&(_, line)| line));
+    let of_instructions = library
+        .instruction_ids
+        .iter()
+        .map(|(condition, _)| condition);
+    let used: FxHashSet<_> = lines
+        .map(|it| it.condition)
+        .chain(of_instructions)
+        .collect();
+    let conditions = Vec::from_iter(used.into_iter().map(|id| library.condition(id)));
+    let read: BTreeSet<&str> = conditions.iter().flat_map(Condition::features).collect();
     let outline = |features: &Features| Vec::from_iter(read.iter().map(|it| features.has(it)));
 
     let options = Options {
@@ -55,14 +65,14 @@ pub fn other_targets<'a>(
         options.features.push(word.clone());
         changes.push((format!("-mattr={word}"), options));
     }
-    let mut seen = Vec::from_iter(library.cpu(&job.target.cpu).map(outline));
-    let mut cpus = Vec::from_iter(&library.cpus);
+    let mut seen = Vec::from_iter(library.cpu(&job.target.cpu).as_ref().map(outline));
+    let mut cpus = Vec::from_iter(library.cpu_names.iter().zip(library.cpu_features.iter()));
     cpus.sort_by_key(|(_, cpu)| {
         read.iter()
             .filter(|it| cpu.has(it) != job.target.features.has(it))
             .count()
     });
-    for (name, cpu) in cpus {
+    for (name, cpu) in &cpus {
         if !seen.contains(&outline(cpu)) {
             seen.push(outline(cpu));
             let mut options = options.clone();

@@ -1,9 +1,8 @@
 //! Function bodies: blocks, instructions and their operands.
 
-use bitflags::bitflags;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Attributes, GlobalId, Metadata, Module, Type};
+use super::{Attributes, Flags, GlobalId, Metadata, Module, Type};
 use crate::error::Span;
 
 /// A parameter or an instruction's result.
@@ -216,30 +215,6 @@ pub enum FloatPredicate {
     Une,
     Uno,
     True,
-}
-
-bitflags! {
-    /// The promises and freedoms that an operation carries.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u16 {
-        const NNAN = 1 << 0;
-        const NINF = 1 << 1;
-        const NSZ = 1 << 2;
-        const ARCP = 1 << 3;
-        const CONTRACT = 1 << 4;
-        const AFN = 1 << 5;
-        const REASSOC = 1 << 6;
-        const NUW = 1 << 7;
-        const NSW = 1 << 8;
-        const EXACT = 1 << 9;
-        const DISJOINT = 1 << 10;
-        const NNEG = 1 << 11;
-        const SAMESIGN = 1 << 12;
-        const INBOUNDS = 1 << 13;
-        const NUSW = 1 << 14;
-        /// Not of the IR. Import sets it where no operation uses the value, and none computes an operand.
-        const ALONE = 1 << 15;
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 mod alias_type;
 pub mod cfg;
+mod flags;
 mod function;
 pub mod hints;
 mod inline;
@@ -16,6 +17,7 @@ mod types;
 mod verify;
 
 pub use alias_type::AliasType;
+pub use flags::Flags;
 pub use function::*;
 pub use inline::inline_always;
 pub use layout::DataLayout;

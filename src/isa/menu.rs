@@ -1,33 +1,33 @@
 //! The rules and instructions that apply to one operator on one cpu.
 
-use std::cell::LazyCell;
 use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::EntityRef;
 
-use super::{Bank, Carrier, Form, Isa, Origin};
+use super::library::{Line, Part};
+use super::{Bank, Carrier, Form, Isa};
 use crate::meaning::{Op, Operator};
-use crate::rules::index::{Topic, text_of};
-use crate::rules::{Expr, InstId, Kinds, Operands, Outline, Rule, Sieve, brief, root_operator};
+use crate::rules::{Expr, InstId, Kinds, Operands, Rule, Sieve};
 
-/// A rule that is read, and compiled if it holds on this cpu, once its outline admits a node.
+/// A rule that is read once its outline admits a node.
 #[derive(Debug)]
 pub struct Item {
-    /// Its index in the library.
+    /// Its number in the library.
     pub id: usize,
-    is_unconditional: bool,
-    rule: OnceLock<Option<Arc<Rule>>>,
+    /// Of its pattern.
+    pub depth: u8,
+    rule: OnceLock<Arc<Rule>>,
 }
 
 #[derive(Debug, Default)]
 pub struct Menu {
-    /// The `choose` rules that hold on this cpu, in order.
+    /// The `choose` rules, in order.
     pub choices: Sieve<Item>,
     /// The identities whose result is a variable or a literal.
     pub reductions: Sieve<Item>,
     /// The other identities.
     pub rules: Sieve<Item>,
-    /// Those that hold on this cpu. Empty when an instruction covers the operator.
+    /// Empty when an instruction covers the operator.
     pub lowerings: Sieve<Item>,
     pub instructions: Sieve<InstId>,
 }
@@ -35,157 +35,70 @@ pub struct Menu {
 /// The entries whose patterns start with one operator.
 pub(super) struct Root {
     pub operator: Operator,
-    /// How the index spells it, each up to the brief.
-    spellings: Vec<String>,
+    /// Its place among the library's menus, unless only a user's rules start with it.
+    place: Option<usize>,
     pub menu: OnceLock<Box<Menu>>,
 }
 
-struct Brief<'a> {
-    part: &'a str,
-    is_unconditional: bool,
-    id: usize,
-    outline: Outline,
-}
-
 impl Isa {
-    pub fn rule(&self, index: usize) -> &Arc<Rule> {
-        let library = &self.library;
-        library.built_in(library.rule(library.shelf.slot(index)))
-    }
-
-    /// None if the rule does not hold on this cpu.
-    pub fn rule_of<'a>(&self, item: &'a Item) -> Option<&'a Rule> {
-        let compile = || {
-            let entry = &self.library.shelf.slot(item.id).entry;
-            let holds = item.is_unconditional || self.allows(entry);
-            holds.then(|| self.rule(item.id).clone())
-        };
-        item.rule.get_or_init(compile).as_deref()
+    pub fn rule_of<'a>(&self, item: &'a Item) -> &'a Rule {
+        item.rule.get_or_init(|| self.rule(item.id).clone())
     }
 
     pub(super) fn find_roots(&self, op: Op) -> Vec<Root> {
-        let mut spellings: Vec<&str> = Vec::new();
-        for name in [op.name()]
-            .into_iter()
-            .chain((op == Op::Trunc).then_some("low"))
-        {
-            for topic in [Topic::RuleRoot, Topic::InstructionRoot] {
-                for (key, _) in self.library.shelf.starting(topic, name) {
-                    if spellings
-                        .last()
-                        .is_none_or(|last| !key.starts_with(last.as_bytes()))
-                    {
-                        spellings.extend(text_of(key).split_inclusive('\t').next());
-                    }
-                }
-            }
-        }
-        spellings.sort_unstable();
-        spellings.dedup();
-        let mut roots: Vec<Root> = Vec::new();
-        for spelling in spellings {
-            let operator =
-                root_operator(spelling.trim_end_matches('\t')).filter(|found| found.op == op);
-            match (
-                operator,
-                roots
-                    .iter_mut()
-                    .find(|root| Some(root.operator) == operator),
-            ) {
-                (_, Some(root)) => root.spellings.push(spelling.to_owned()),
-                (Some(operator), None) => roots.push(Root {
-                    operator,
-                    spellings: vec![spelling.to_owned()],
-                    menu: OnceLock::new(),
-                }),
-                (None, None) => {}
+        let root = |operator: Operator, place: Option<usize>| Root {
+            operator,
+            place,
+            menu: OnceLock::new(),
+        };
+        let built_in = self.library.roots.get(op as usize).into_iter();
+        let mut roots = Vec::from_iter(built_in.map(|(own, place)| root(own, Some(place))));
+        for &(operator, _) in &self.library.user_lines {
+            if operator.op == op && roots.iter().all(|own| own.operator != operator) {
+                roots.push(root(operator, None));
             }
         }
         roots
     }
 
-    /// The root's entries of this topic, in the order of the files.
-    fn briefs<'a>(&'a self, root: &'a Root, topic: Topic) -> Vec<Brief<'a>> {
-        let mut briefs = Vec::new();
-        for spelling in &root.spellings {
-            for (key, id) in self.library.shelf.starting(topic, spelling) {
-                let mut words = text_of(&key[spelling.len()..]).split_ascii_whitespace();
-                briefs.push(Brief {
-                    part: words.next().unwrap_or_default(),
-                    is_unconditional: words.next() == Some(brief::UNCONDITIONAL),
-                    id,
-                    outline: Outline::new(words),
-                });
-            }
-        }
-        briefs.sort_unstable_by_key(|brief| brief.id);
-        briefs
+    /// Those that hold on this cpu, in the order of the files.
+    fn lines(&self, root: &Root) -> Vec<Line> {
+        let library = &self.library;
+        let mut lines = root.place.map_or(Vec::new(), |it| library.menus.get(it));
+        let added = library.user_lines.iter();
+        lines.extend(added.filter_map(|&(own, line)| (own == root.operator).then_some(line)));
+        lines.retain(|line| self.allows(line.condition));
+        lines
     }
 
     pub(super) fn build_menu(&self, root: &Root) -> Menu {
-        let shelf = &self.library.shelf;
-        let mut instructions = self.briefs(root, Topic::InstructionRoot);
-        instructions
-            .retain(|own| own.is_unconditional || self.has_instruction(InstId::new(own.id)));
-        let instructions = instructions
-            .iter()
-            .map(|own| (own.outline, InstId::new(own.id)));
-        let instructions = Sieve::new(instructions.collect());
-        let is_covered = LazyCell::new(|| {
+        let lines = self.lines(root);
+        let of = |parts: &'static [Part]| lines.iter().filter(|line| parts.contains(&line.part));
+        let rules = |parts: &'static [Part]| {
+            Sieve::new(of(parts).map(|line| {
+                let (id, depth, rule) = (line.id, line.depth, OnceLock::new());
+                (line.outline, Item { id, depth, rule })
+            }))
+        };
+        let instructions = of(&[Part::Instruction]);
+        let instructions = Sieve::new(instructions.map(|it| (it.outline, InstId::new(it.id))));
+        let is_covered = || {
             let plain = Operands {
                 kinds: [Kinds::OTHER; 3],
                 commute: false,
             };
             instructions.admitted(&plain).any(|&id| self.covers(id))
-        });
-        let [mut choices, mut reductions, mut rules, mut lowerings] = [const { Vec::new() }; 4];
-        let mut own_lowerings: Vec<usize> = Vec::new();
-        let is_general =
-            |&id: &usize| self.rule(id).guards.is_empty() && self.rule(id).left.is_flat();
-        // The target's files come last, and a general lowering there takes the place of the shared ones.
-        for Brief {
-            part,
-            is_unconditional,
-            id,
-            outline,
-        } in self.briefs(root, Topic::RuleRoot).into_iter().rev()
-        {
-            let is_shared = || shelf.origin(id) == Origin::Shared;
-            let list = match part {
-                "lower" if *is_covered || is_shared() && own_lowerings.iter().any(is_general) => {
-                    continue;
-                }
-                "lower" | "choose" if !is_unconditional && !self.allows(&shelf.slot(id).entry) => {
-                    continue;
-                }
-                "choose" => &mut choices,
-                "lower" => {
-                    own_lowerings.extend((!is_shared() && outline.takes_any()).then_some(id));
-                    &mut lowerings
-                }
-                brief::REDUCTION => &mut reductions,
-                _ => &mut rules,
-            };
-            let rule = OnceLock::new();
-            list.push((
-                outline,
-                Item {
-                    id,
-                    is_unconditional,
-                    rule,
-                },
-            ));
-        }
-        let [choices, reductions, rules, lowerings] =
-            [choices, reductions, rules, lowerings].map(|mut list| {
-                list.reverse();
-                Sieve::new(list)
-            });
+        };
+        let lowerings: &[Part] = match of(&[Part::GeneralLowering]).next() {
+            Some(_) => &[Part::GeneralLowering, Part::SpecialLowering],
+            None => &[Part::SharedLowering, Part::SpecialLowering],
+        };
+        let needs_lowering = of(lowerings).next().is_some() && !is_covered();
         Menu {
-            choices,
-            reductions,
-            rules,
-            lowerings,
+            choices: rules(&[Part::Choice]),
+            reductions: rules(&[Part::Reduction]),
+            rules: rules(&[Part::Identity]),
+            lowerings: rules(if needs_lowering { lowerings } else { &[] }),
             instructions,
         }
     }

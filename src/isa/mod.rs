@@ -3,59 +3,27 @@
 
 pub mod abi;
 pub mod call;
-mod check;
-mod costs;
-mod features;
-mod files;
-mod form;
-mod instruction;
-mod intrinsic;
-mod library;
+pub mod library;
 mod menu;
-mod reduction;
-mod sequence;
-mod shelf;
 mod sparse;
 mod user;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::EntityRef;
 
-pub use check::named_features;
-pub use costs::{AtomicCosts, Cost, CostModel, DepthCosts};
-pub use features::Features;
-pub use files::Files;
-pub use form::{Carrier, Form, Resources};
-pub use instruction::{Encoding, Instruction, OperandSpec};
-pub use intrinsic::Intrinsic;
-pub use library::{Library, Source};
+pub use library::{
+    Abilities, AtomicCosts, Bank, Carrier, CostModel, DepthCosts, Encoding, Features, Files, Form,
+    Instruction, Intrinsic, LaneOperation, Library, Move, OperandSpec, Origin, REGISTERS,
+    Reduction, Resources, Scarce, Sequence, Source, Step,
+};
 pub use menu::{Item, Menu};
-pub use reduction::Reduction;
-pub use sequence::{Abilities, Move, REGISTERS, Sequence, Step};
-pub use shelf::{Origin, Slot, Slot as RuleSlot};
 
 use crate::meaning::{Mode, Op, Operator, Ty};
-use crate::rules::index::Topic;
-use crate::rules::{Entry, Expr, Head, InstId, Kinds};
+use crate::rules::{ConditionId, Expr, Head, InstId, Kinds, Rule};
+use library::{Conditional, Directory, RESOURCE_COUNT, Record};
 use menu::Root;
 use sparse::Sparse;
-
-/// A kind of register. Banks are numbered in the order that the target's files declare them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Bank(u32);
-entity_impl!(Bank, "bank");
-
-#[derive(Clone, Debug)]
-pub struct BankInfo {
-    pub name: Arc<str>,
-    /// The bank holds one value for a whole wave.
-    pub uniform: bool,
-    /// A register holds this many values side by side, and an instruction works on each.
-    pub words: u32,
-    /// The widths of the phis and loaded values that live here.
-    pub home: Vec<u32>,
-}
 
 /// An instruction, with the forms that each of its operands may take on this cpu.
 #[derive(Debug)]
@@ -68,16 +36,24 @@ pub struct Selectable {
     pub limits: Resources,
 }
 
+/// Each record of the library is read when it is first asked for, and then kept.
 pub struct Isa {
     pub library: Arc<Library>,
     pub features: Features,
     pub mode: Mode,
+    /// Which conditions hold.
+    verdicts: Vec<OnceLock<bool>>,
     /// By operation.
     roots: Vec<OnceLock<Vec<Root>>>,
     no_menu: Menu,
     moves: OnceLock<Vec<InstId>>,
+    rules: Sparse<Arc<Rule>>,
     selectables: Sparse<Selectable>,
-    forms: Mutex<form::KnownKinds>,
+    kinds: Sparse<Arc<[Arc<Form>]>>,
+    forms: Sparse<Arc<Form>>,
+    intrinsics: Sparse<Vec<Intrinsic>>,
+    reductions: Sparse<Vec<Reduction>>,
+    sequences: OnceLock<Vec<Sequence>>,
 }
 
 impl Isa {
@@ -85,11 +61,17 @@ impl Isa {
         Self {
             mode: features.mode(),
             features,
+            verdicts: vec![OnceLock::new(); library.conditions.count()],
             roots: Op::ALL.iter().map(|_| OnceLock::new()).collect(),
             no_menu: Menu::default(),
             moves: OnceLock::new(),
-            selectables: Sparse::new(library.shelf.length()),
-            forms: Mutex::default(),
+            rules: Sparse::new(library.rules.count()),
+            selectables: Sparse::new(library.instructions.count()),
+            kinds: Sparse::new(library.kinds.count()),
+            forms: Sparse::new(library.forms.count()),
+            intrinsics: Sparse::new(library.intrinsics.count()),
+            reductions: Sparse::new(library.reductions.count()),
+            sequences: OnceLock::new(),
             library,
         }
     }
@@ -98,8 +80,17 @@ impl Isa {
         self.features.has(feature)
     }
 
-    pub fn allows(&self, entry: &Entry) -> bool {
-        self.library.built_in(self.features.satisfy(entry))
+    pub fn allows(&self, condition: ConditionId) -> bool {
+        *self.verdicts[condition.index()]
+            .get_or_init(|| self.features.satisfy(&self.library.condition(condition)))
+    }
+
+    fn allowed<T>(
+        &self,
+        all: impl IntoIterator<Item = (ConditionId, T)>,
+    ) -> impl Iterator<Item = T> {
+        let all = all.into_iter();
+        all.filter_map(|(condition, own)| self.allows(condition).then_some(own))
     }
 
     /// The bank of this name, which the target's own files declare.
@@ -123,8 +114,8 @@ impl Isa {
     pub fn setting(&self, name: &str) -> Option<u32> {
         let mut settings = self.library.settings.iter();
         settings
-            .find(|(key, _, entry)| &**key == name && self.allows(entry))
-            .map(|(_, value, _)| *value)
+            .find(|(condition, (key, _))| &**key == name && self.allows(*condition))
+            .map(|(_, (_, value))| *value)
     }
 
     /// Whether an address cast from this space gives each lane of a wave its own result.
@@ -134,25 +125,49 @@ impl Isa {
 
     /// The vector types that operations are kept at.
     pub fn packed_types(&self) -> Vec<Ty> {
-        self.library
-            .packed
-            .iter()
-            .filter(|(_, entry)| self.allows(entry))
-            .map(|(ty, _)| *ty)
-            .collect()
+        self.allowed(self.library.packed.iter().copied()).collect()
     }
 
     /// The entries for a call of `name`, which may end in type suffixes.
-    pub fn intrinsics(&self, name: &str) -> Vec<Arc<Intrinsic>> {
-        let library = &self.library;
-        let slots = library
-            .shelf
-            .named(Topic::Intrinsic, name)
-            .map(|id| library.shelf.slot(id));
-        let allowed = slots.filter(|slot| self.allows(&slot.entry));
-        allowed
-            .map(|slot| library.built_in(library.intrinsic(slot)))
-            .collect()
+    pub fn intrinsics(&self, name: &str) -> &[Intrinsic] {
+        self.listed(&self.library.intrinsics, &self.intrinsics, name)
+    }
+
+    /// How the operands of the atomic update of this name combine, at each type.
+    pub fn reductions(&self, name: &str) -> &[Reduction] {
+        self.listed(&self.library.reductions, &self.reductions, name)
+    }
+
+    fn listed<'a, T: Record>(
+        &self,
+        directory: &Directory<Conditional<T>>,
+        known: &'a Sparse<Vec<T>>,
+        name: &str,
+    ) -> &'a [T] {
+        directory.position(name).map_or(&[], |place| {
+            known.get_or_init(place, || self.allowed(directory.at(place)).collect())
+        })
+    }
+
+    pub fn sequences(&self) -> &[Sequence] {
+        self.sequences.get_or_init(|| {
+            let all = self.library.sequences.iter();
+            all.filter(|own| self.allows(own.provenance.condition))
+                .collect()
+        })
+    }
+
+    /// How a sequence writes this combination, if the cpu has it.
+    pub fn lane_operation(&self, meaning: &Expr) -> Option<LaneOperation> {
+        let all = self
+            .library
+            .lane_operations
+            .get(meaning.root()?.op.name())?;
+        self.allowed(all).find(|own| own.meaning == *meaning)
+    }
+
+    pub fn lane_syntax(&self, name: &str) -> Option<Arc<str>> {
+        self.allowed(self.library.lane_syntaxes.get(name)?).next()
     }
 
     /// Whether a node with this head keeps its place in the skeleton.
@@ -193,21 +208,19 @@ impl Isa {
 
     /// The instructions that mean their operand: moves between banks, and of constants.
     pub fn moves(&self) -> &[InstId] {
-        self.moves.get_or_init(|| {
-            self.available(
-                self.library
-                    .shelf
-                    .all(Topic::Move)
-                    .into_iter()
-                    .map(InstId::new),
-            )
-        })
+        let moves = || self.allowed(self.library.moves.iter().copied()).collect();
+        self.moves.get_or_init(moves)
+    }
+
+    pub fn rule(&self, id: usize) -> &Arc<Rule> {
+        self.rules
+            .get_or_init(id, || self.library.rules.get(id).into())
     }
 
     /// The instruction that a target's own pass names, if this cpu has it.
     pub fn instruction(&self, name: &str) -> Option<&Selectable> {
-        let id = self.library.instruction_id(name)?;
-        self.has_instruction(id).then(|| self.selectable(id))
+        let (condition, id) = self.library.instruction_ids.get(name)?;
+        self.allows(condition).then(|| self.selectable(id))
     }
 
     /// The instruction that starts a register's life with whatever it holds.
@@ -217,13 +230,11 @@ impl Isa {
 
     pub fn selectable(&self, id: InstId) -> &Selectable {
         self.selectables.get_or_init(id.index(), || {
-            let instruction = self.library.built_in(self.library.instruction(id));
-            let forms: Vec<Arc<[Arc<Form>]>> = instruction
-                .operands
-                .iter()
-                .map(|operand| self.forms(&operand.kind, operand.ty))
-                .collect();
-            let mut limits = [u8::MAX; form::RESOURCE_COUNT];
+            let record = self.library.instructions.get(id.index());
+            let forms: Vec<Arc<[Arc<Form>]>> =
+                record.kinds.iter().map(|&kind| self.forms(kind)).collect();
+            let instruction = Arc::new(record.priced(&self.library));
+            let mut limits = [u8::MAX; RESOURCE_COUNT];
             for ((limit, name), own) in limits
                 .iter_mut()
                 .zip(&self.library.resources)
@@ -247,24 +258,20 @@ impl Isa {
         })
     }
 
-    fn forms(&self, kind: &Arc<str>, ty: Ty) -> Arc<[Arc<Form>]> {
-        let mut known = self.forms.lock().expect("built-in forms compile");
-        let forms = known.forms(&self.library, &self.features, kind, ty);
-        self.library.built_in(forms)
+    fn forms(&self, kind: usize) -> Arc<[Arc<Form>]> {
+        let library = &self.library;
+        let form = |place: usize| {
+            let read = || library.forms.get(place).priced(&library.costs).into();
+            self.forms.get_or_init(place, read).clone()
+        };
+        let read = || self.allowed(library.kinds.get(kind)).map(form).collect();
+        self.kinds.get_or_init(kind, read).clone()
     }
 
-    /// Every instruction of this cpu.
+    /// Every instruction of this cpu, in the order of the files.
     pub fn instructions(&self) -> Vec<InstId> {
-        self.available(self.library.instructions())
-    }
-
-    fn has_instruction(&self, id: InstId) -> bool {
-        self.library
-            .instruction_entries(id)
-            .all(|entry| self.allows(entry))
-    }
-
-    fn available(&self, ids: impl Iterator<Item = InstId>) -> Vec<InstId> {
-        ids.filter(|&id| self.has_instruction(id)).collect()
+        let mut ids = Vec::from_iter(self.allowed(self.library.instruction_ids.iter()));
+        ids.sort_unstable();
+        ids
     }
 }

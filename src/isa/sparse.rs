@@ -9,22 +9,10 @@ type Page<T> = [OnceLock<Box<T>>; PAGE_LENGTH];
 /// Pages come on first use, since touching fresh memory is most of a small compilation's time.
 pub struct Sparse<T>(Vec<OnceLock<Box<Page<T>>>>);
 
-impl<T> Default for Sparse<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
 impl<T> Sparse<T> {
     pub fn new(length: usize) -> Self {
-        let mut table = Self::default();
-        table.grow_to(length);
-        table
-    }
-
-    pub fn grow_to(&mut self, length: usize) {
-        self.0
-            .resize_with(length.div_ceil(PAGE_LENGTH), OnceLock::new);
+        let pages = 0..length.div_ceil(PAGE_LENGTH);
+        Self(pages.map(|_| OnceLock::new()).collect())
     }
 
     pub fn get_or_init(&self, index: usize, make: impl FnOnce() -> T) -> &T {

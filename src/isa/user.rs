@@ -1,46 +1,83 @@
-//! Adds a user's rule files to a library. Each entry is compiled at once, so none can fail later.
+//! Adds a user's rule files and cost model to a library.
 //!
 //! A user's names hide the built-in ones, so a file keeps its meaning when a release adds a name.
 
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use super::library::{Line, check_version, signature};
 use super::{Library, Origin, Source};
 use crate::error::{Error, Fault, Result, Span};
+use crate::meaning::Ty;
 use crate::options::{CostFile, RuleFile};
-use crate::rules::index::{self, Known, Topic};
-use crate::rules::{self, Definition, Entry, Expander, Names, Rule, Sexp};
+use crate::rules::{
+    self, Condition, ConditionId, Definition, Entry, Expander, Head, Names, Provenance, Rule,
+};
 
 const LARGEST_FILE: usize = 1 << 20;
 
+type Definitions = FxHashMap<Arc<str>, Definition>;
+
+/// A library, and what its files and the user's so far have named.
+struct Reader {
+    library: Library,
+    built_in: Definitions,
+    own: Definitions,
+    expander: Expander,
+}
+
 impl Library {
-    pub fn with_rules(mut self, files: &[RuleFile]) -> std::result::Result<Self, Error> {
-        for file in files {
-            self.read_rules(file).map_err(|fault| self.locate(fault))?;
+    pub fn with_rules(self, files: &[RuleFile]) -> std::result::Result<Self, Error> {
+        if files.is_empty() {
+            return Ok(self);
         }
-        Ok(self)
+        let mut reader = Reader {
+            built_in: self.definitions.iter().collect(),
+            own: Definitions::default(),
+            expander: Expander::default(),
+            library: self,
+        };
+        match reader.read_all(files) {
+            Ok(()) => Ok(reader.library),
+            Err(fault) => Err(reader.library.locate(fault)),
+        }
     }
 
     /// `changes` is the built-in file of an objective, unless that is speed.
-    pub fn with_objective(mut self, changes: Option<Source>) -> Self {
-        if let Some(Source { name, text, .. }) = changes {
-            let base = self.files.add(name, text);
-            let changed = self.costs.change(text, base);
-            self.built_in(changed);
+    pub fn with_objective(mut self, changes: Option<Source>) -> std::result::Result<Self, Error> {
+        if let Some(Source { name, text }) = changes {
+            let base = self.files.add(Origin::Target, name, text);
+            (self.costs.change(text, base)).map_err(|fault| self.files.locate(fault))?;
         }
-        self
-    }
-
-    pub fn with_costs(mut self, file: Option<&CostFile>) -> std::result::Result<Self, Error> {
-        let Some(CostFile { name, text }) = file else {
-            return Ok(self);
-        };
-        let base = self.files.add(name.clone(), text.clone());
-        self.costs
-            .change(text, base)
-            .map_err(|fault| self.files.locate(fault))?;
         Ok(self)
     }
 
-    fn read_rules(&mut self, file: &RuleFile) -> Result<()> {
-        let base = self.files.add(file.name.clone(), file.text.clone());
+    pub fn with_costs(mut self, file: Option<&CostFile>) -> std::result::Result<Self, Error> {
+        if let Some(CostFile { name, text }) = file {
+            let base = self.files.add(Origin::User, name.clone(), text.clone());
+            (self.costs.change(text, base)).map_err(|fault| self.files.locate(fault))?;
+        }
+        Ok(self)
+    }
+}
+
+impl Reader {
+    fn read_all(&mut self, files: &[RuleFile]) -> Result<()> {
+        for table in self.library.tables.iter() {
+            self.expander.add_table(&table)?;
+        }
+        for file in files {
+            let entries = self.entries(file)?;
+            self.add(&entries)?;
+        }
+        Ok(())
+    }
+
+    fn entries(&mut self, file: &RuleFile) -> Result<Vec<Entry>> {
+        let files = &mut self.library.files;
+        let base = files.add(Origin::User, file.name.clone(), file.text.clone());
         let start = Span {
             start: base,
             end: base,
@@ -56,86 +93,57 @@ impl Library {
                 "a rule file starts with `(version 1)`",
             ));
         }
-        let mut known = self.known_features();
-        let entries = self.expand(items)?;
-        for entry in &entries {
-            self.check_conditions(entry, &mut known)?;
-            self.check_user_entry(entry)?;
-        }
-        self.add_entries(&entries, base, Origin::User)?;
-        let mut rules = entries.iter().filter(|entry| is_rule(entry));
-        rules.try_for_each(|entry| Rule::compile(entry, self).map(|_| ()))
+        self.expander.expand(items)
     }
 
-    fn check_user_entry(&mut self, entry: &Entry) -> Result<()> {
-        let source = entry.filled()?;
-        match source.call()? {
-            ("version", _) => self.declare(&source, entry.clone()),
-            ("rule" | "lower" | "choose" | "define" | "table", _) => Ok(()),
-            (keyword, _) => Err(source
-                .fault(format!("a user's file takes no `{keyword}` entry"))
-                .with_help("it takes rule, lower, choose, define, table, for and when")),
-        }
-    }
-
-    /// The entries of a file that may use the tables of all before it.
-    pub(super) fn expand(&self, items: Vec<Sexp>) -> Result<Vec<Entry>> {
-        let mut expander = Expander::default();
-        for id in self.shelf.all(Topic::Table) {
-            expander.add_table(&self.shelf.slot(id).entry.source)?;
-        }
-        expander.expand(items)
-    }
-
-    /// Adds a file that the build script has not indexed.
-    pub(super) fn add_entries(
-        &mut self,
-        entries: &[Entry],
-        base: u32,
-        origin: Origin,
-    ) -> Result<()> {
-        self.late_start.get_or_insert(base);
-        for entry in entries
-            .iter()
-            .filter(|entry| entry.source.clause("define").is_some())
-        {
-            let definition = Definition::compile(entry)?;
-            if self
-                .late_definitions
-                .insert(index::name_of(entry)?, definition)
-                .is_some()
-            {
-                return Err(entry.source.fault("this name is already defined"));
+    fn add(&mut self, entries: &[Entry]) -> Result<()> {
+        let mut rules: Vec<(&Entry, Condition)> = Vec::new();
+        let is_feature = self.library.feature_test();
+        for entry in entries {
+            let condition = Condition::All(Condition::of(entry, &is_feature)?);
+            let source = entry.filled()?;
+            match source.call()?.0 {
+                _ if entry.is_rule() => rules.push((entry, condition)),
+                "version" => check_version(&source)?,
+                "define" => {
+                    let definition = Definition::compile(entry)?;
+                    if self.own.insert(entry.name()?, definition).is_some() {
+                        return Err(source.fault("this name is already defined"));
+                    }
+                }
+                "table" => self.expander.add_table(&entry.source)?,
+                keyword => {
+                    return Err(source
+                        .fault(format!("a user's file takes no `{keyword}` entry"))
+                        .with_help("it takes rule, lower, choose, define, table, for and when"));
+                }
             }
         }
-        let (index, sources) = index::build(entries, base, &Surroundings(self, entries))?;
-        let entries = sources.into_iter().map(|number| entries[number].clone());
-        self.shelf.add_read(origin, base, index, entries);
+        drop(is_feature);
+        for (entry, condition) in rules {
+            let provenance = Provenance {
+                span: entry.source.span,
+                condition: ConditionId::new(self.library.conditions.push(&condition)),
+            };
+            let rule = Rule::compile(entry, provenance, self)?;
+            let line = Line::of(&rule, self.library.rules.push(&rule), Origin::User);
+            let lines = &mut self.library.user_lines;
+            lines.extend(rule.left.root().map(|root| (root, line)));
+        }
         Ok(())
     }
 }
 
-fn is_rule(entry: &Entry) -> bool {
-    matches!(entry.source.call(), Ok(("rule" | "lower" | "choose", _)))
-}
-
-/// A library, and the entries that are about to join it.
-struct Surroundings<'a>(&'a Library, &'a [Entry]);
-
-impl Known for Surroundings<'_> {
-    fn body(&self, name: &str, asker: Span) -> Option<Sexp> {
-        Some(self.0.definition(name, asker)?.body.clone())
+impl Names for Reader {
+    fn definition(&self, name: &str, asker: Span) -> Option<&Definition> {
+        let is_own = |_: &&Definition| self.library.files.origin(asker) == Origin::User;
+        let own = self.own.get(name).filter(is_own);
+        own.or_else(|| self.built_in.get(name))
     }
 
-    fn variant(&self, name: &str) -> Option<Entry> {
-        let shelf = &self.0.shelf;
-        let earlier = shelf
-            .named(Topic::Variant, name)
-            .map(|id| &shelf.slot(id).entry);
-        let is_wanted = |entry: &&Entry| {
-            entry.source.clause("variant").is_some()
-                && index::name_of(entry).is_ok_and(|own| own == name)
-        };
-        earlier.chain(self.1).find(is_wanted).cloned()
+    fn instruction(&self, name: &str) -> Option<Result<(Head, Vec<Ty>)>> {
+        let id = self.library.instruction_id(name.strip_prefix('%')?)?;
+        let record = self.library.instructions.get(id.index());
+        Some(Ok(signature(id, &record.instruction)))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Format, Lane, Ty};
@@ -55,7 +56,7 @@ pub enum Shape {
 
 macro_rules! operations {
     ($($variant:ident $name:literal $shape:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub enum Op {
             $($variant,)*
         }
@@ -293,7 +294,7 @@ impl Op {
 }
 
 /// An operation at a type. `from` is the type of a conversion's source or of an address, else `ty`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Operator {
     pub op: Op,
     pub ty: Ty,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use rustc_apfloat::ieee::{BFloat, Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
+use serde::{Deserialize, Serialize};
 
 /// The classes of `llvm.is.fpclass`.
 pub mod class {
@@ -49,7 +50,7 @@ pub fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Format {
     F16,
     F32,
@@ -146,7 +147,7 @@ impl Format {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Lane {
     Int(u8),
     Float(Format),
@@ -162,7 +163,7 @@ impl Lane {
 }
 
 /// Values are plain bits, so a type belongs to the operator that reads them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ty {
     pub lane: Lane,
     pub lanes: u8,

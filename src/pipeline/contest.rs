@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::{Compilation, Search};
 use crate::error::Result;
-use crate::isa::Library;
-use crate::{Measured, Objective, Options, ir, measure};
+use crate::isa::{Library, Scarce};
+use crate::{Measured, Options, ir, measure};
 
 /// Each function under one model. What does not compile is no contender.
 fn trials(compilation: &Compilation, search: Search) -> Vec<Option<Measured>> {
@@ -30,8 +30,8 @@ impl Compilation<'_> {
         libraries: &[Arc<Library>],
     ) -> Result<()> {
         let _span = tracing::info_span!("try_objectives").entered();
-        let score = |code: &Measured| match libraries[0].costs.keep_least() {
-            Some(Objective::Registers) => code.registers,
+        let score = |code: &Measured| match libraries[0].costs.keep_least {
+            Scarce::Registers => code.registers,
             _ => code.size,
         };
         let mut best = vec![usize::MAX; self.functions.len()];

@@ -2,8 +2,6 @@
 //!
 //! An argument or a result of over 64 bits is a [`Value::Tuple`].
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::bits::{Piece, container};
@@ -18,9 +16,9 @@ use crate::isa::abi::Leaf;
 use crate::meaning::Shape;
 use crate::rules::{Expr, Head};
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     /// Those for the callee's name with as many of its type suffixes as any has. `name` has none.
-    fn entries_for(&self, name: &str, operation: &Operation) -> Vec<Arc<Intrinsic>> {
+    fn entries_for(&self, name: &str, operation: &Operation) -> &'a [Intrinsic] {
         let mut callee = operation.callee(self.context.module).unwrap_or(name);
         loop {
             let entries = self.context.isa.intrinsics(callee);
@@ -94,7 +92,7 @@ impl Translator<'_> {
         );
         let packed_bits: u32 = leaves.iter().map(|leaf| leaf.ty.bits()).sum();
         let stored_bits = 8 * self.context.layout.alloc_size(&operation.ty);
-        let fits = |entry: &&Arc<Intrinsic>| {
+        let fits = |entry: &&Intrinsic| {
             entry.width == packed_bits || is_struct && u64::from(entry.width) == stored_bits
         };
         let mut candidates = entries.iter().filter(fits);
@@ -102,8 +100,7 @@ impl Translator<'_> {
         let Some((entry, bound)) = found else {
             let callee = operation.callee(self.context.module).unwrap_or(name);
             let is_received = |input: &str| self.implicit_input(input).is_some();
-            let lacks =
-                |entry: &Arc<Intrinsic>| !entry.implicit.iter().all(|input| is_received(input));
+            let lacks = |entry: &Intrinsic| !entry.implicit.iter().all(|input| is_received(input));
             return Err(self.unsupported(match entries.iter().all(lacks) {
                 true => format!("`{callee}` in a function that does not receive its value"),
                 false => format!("`{callee}` with these arguments"),

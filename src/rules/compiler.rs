@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::spelling::{Written, literal};
@@ -14,7 +15,7 @@ const MOST_STEPS: usize = 10_000;
 const DEEPEST: usize = 150;
 
 /// A named expression with parameters, pasted in where it is used.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Definition {
     pub params: Vec<Arc<str>>,
     pub body: Sexp,

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use cranelift_entity::entity_impl;
+use serde::{Deserialize, Serialize};
 
 use crate::meaning::{Operator, Ty};
 
 pub const MOST_VARIABLES: usize = 16;
 
 /// A machine instruction of the target.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct InstId(u32);
 entity_impl!(InstId, "inst");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Head {
     Op(Operator),
     Inst { id: InstId, width: u32 },
@@ -40,7 +41,7 @@ impl Head {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
     Var(usize),
     /// `_`, which matches anything.
@@ -131,7 +132,7 @@ impl Expr {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: Arc<str>,
     pub ty: Ty,

@@ -2,10 +2,9 @@
 //!
 //! `rewrites/README.md` has the grammar.
 
-pub mod brief;
 mod compiler;
+mod condition;
 mod expr;
-pub mod index;
 mod outline;
 mod rule;
 mod sexp;
@@ -14,10 +13,10 @@ mod spelling;
 mod template;
 
 pub use compiler::{Compiler, Definition, Names};
+pub use condition::{Condition, ConditionId, Provenance};
 pub use expr::{Expr, Head, InstId, MOST_VARIABLES, Variable};
 pub use outline::{Kinds, Operands, Outline};
 pub use rule::{Guard, Phase, Relation, Rule};
-pub use sexp::{Clauses, Sexp, read, read_lazily};
+pub use sexp::{Clauses, Sexp, read};
 pub use sieve::Sieve;
-pub use spelling::root_operator;
 pub use template::{Entry, Expander};

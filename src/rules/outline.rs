@@ -1,10 +1,12 @@
-//! What a pattern asks of its root's operands, read without compiling it.
+//! What a pattern asks of its root's operands.
 //!
-//! Most patterns fail at that first step, so most are never compiled and never searched for.
+//! Most patterns fail at that first step, so most are never read and never searched for.
 
 use std::ops::BitOr;
 
-use super::brief;
+use serde::{Deserialize, Serialize};
+
+use super::{Expr, Guard, Head};
 use crate::meaning::{Op, set_bits};
 
 pub const KIND_COUNT: usize = u128::BITS as usize;
@@ -46,34 +48,32 @@ pub struct Operands {
     pub commute: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Outline {
-    /// For each leading operand, the kinds of which its class must hold one.
-    pub(super) demands: [Kinds; 3],
+    /// For each leading operand, the one of [`Kinds::members`] that its class must hold, if any.
+    pub(super) demands: [Option<u8>; 3],
 }
 
 impl Outline {
-    /// From the demands of a brief.
-    pub fn new<'a>(mut demands: impl Iterator<Item = &'a str>) -> Self {
-        let kinds = |demand: &str| {
-            let name = demand.trim_end_matches(brief::CONSTANT);
-            let named = match name {
-                "" => Kinds::CONSTANT,
-                "low" => Kinds::of(Op::Trunc),
-                _ => Op::named(name).map_or(Kinds::ANY, Kinds::of),
+    pub fn of(pattern: &Expr, guards: &[Guard]) -> Self {
+        let is_constant = |variable: usize| {
+            let mut guards = guards.iter();
+            guards.any(|guard| matches!(guard, Guard::Constant(own) if *own == variable))
+        };
+        let demand = |index: usize| {
+            let Expr::Apply(_, operands) = pattern else {
+                return None;
             };
-            if name == demand {
-                named
-            } else {
-                named | Kinds::CONSTANT
-            }
+            let kind = match *operands.get(index)? {
+                Expr::Apply(Head::Op(operator), _) => Kinds::of(operator.op),
+                Expr::Const { .. } => Kinds::CONSTANT,
+                Expr::Var(variable) if is_constant(variable) => Kinds::CONSTANT,
+                _ => return None,
+            };
+            kind.members().next().map(|member| member as u8)
         };
         Self {
-            demands: std::array::from_fn(|_| demands.next().map_or(Kinds::ANY, kinds)),
+            demands: std::array::from_fn(demand),
         }
-    }
-
-    pub fn takes_any(&self) -> bool {
-        self.demands == [Kinds::ANY; 3]
     }
 }

@@ -1,12 +1,14 @@
 //! One rule at one type.
 
-use super::{Clauses, Compiler, Entry, Expr, Head, Names, Sexp, Variable};
-use crate::error::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Clauses, Compiler, Entry, Expr, Head, Names, Provenance, Sexp, Variable};
+use crate::error::{Result, Span};
 use crate::ir::Flags;
 use crate::meaning::Ty;
 
 /// When a rule is tried.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
     /// `choose`: once, as an operation enters the graph. The first that matches replaces it.
     Import,
@@ -16,7 +18,7 @@ pub enum Phase {
     Lowering,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Relation {
     /// `=`: both sides allow the same results, so their classes merge.
     Equality,
@@ -24,7 +26,7 @@ pub enum Relation {
     Refinement,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Guard {
     /// An i1 expression that the facts must show to be true.
     Holds(Expr),
@@ -44,11 +46,12 @@ impl Guard {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     /// The written name, and then in brackets what tells it from its twins.
     pub name: String,
-    pub entry: Entry,
+    pub name_span: Span,
+    pub provenance: Provenance,
     pub phase: Phase,
     pub relation: Relation,
     pub left: Expr,
@@ -64,9 +67,9 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub const SHAPE: &str = "(rule NAME PATTERN = RESULT CLAUSE...)";
+    const SHAPE: &str = "(rule NAME PATTERN = RESULT CLAUSE...)";
 
-    pub fn compile(entry: &Entry, names: &dyn Names) -> Result<Self> {
+    pub fn compile(entry: &Entry, provenance: Provenance, names: &dyn Names) -> Result<Self> {
         let source = entry.filled()?;
         let ([keyword, name, left, arrow, right], rest) = source.parts(Self::SHAPE)?;
         let (phase, allowed): (Phase, &[&str]) = match &**keyword.atom()? {
@@ -101,7 +104,8 @@ impl Rule {
         });
         Ok(Self {
             name: format!("{} [{}]", name.atom()?, entry.instance()),
-            entry: entry.clone(),
+            name_span: name.span,
+            provenance,
             phase,
             relation,
             depth: left.depth(),

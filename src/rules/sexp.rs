@@ -1,52 +1,26 @@
 //! Reads S-expressions.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use logos::Logos;
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::error::{Fault, Result, Span};
 
 const DEEPEST_NESTING: usize = 100;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sexp {
     pub body: Body,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Body {
     Atom(Arc<str>),
     Text(Arc<str>),
     List(Arc<[Sexp]>),
-    Unread(Arc<Unread>),
-}
-
-/// A list inside an entry of a built-in file. A compilation looks into few of them.
-#[derive(Debug)]
-pub struct Unread {
-    /// Without its parentheses.
-    pub text: &'static str,
-    base: u32,
-    items: OnceLock<Box<[Sexp]>>,
-}
-
-/// The length of a list's text, from after its opening parenthesis to the closing one.
-fn list_length(text: &str) -> Option<usize> {
-    let mut bytes = text.bytes().enumerate();
-    let mut depth = 0;
-    loop {
-        match bytes.next()? {
-            (length, b')') if depth == 0 => return Some(length),
-            (_, b')') => depth -= 1,
-            (_, b'(') => depth += 1,
-            (_, b'"') => _ = bytes.find(|&(_, byte)| byte == b'"'),
-            (_, b';') => _ = bytes.find(|&(_, byte)| byte == b'\n'),
-            _ => {}
-        }
-    }
 }
 
 #[derive(Logos)]
@@ -65,19 +39,8 @@ enum Token {
 
 /// Spans start at `base`, so that several files can share one range of positions.
 pub fn read(text: &str, base: u32) -> Result<Vec<Sexp>> {
-    read_items(text, base, None)
-}
-
-/// The same, but the lists inside entries are read when they are first used.
-pub fn read_lazily(text: &'static str, base: u32) -> Result<Vec<Sexp>> {
-    read_items(text, base, Some(text))
-}
-
-fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Vec<Sexp>> {
     let mut items: Vec<Sexp> = Vec::new();
     let mut open: SmallVec<[(usize, Span); 8]> = SmallVec::new();
-    // A whole file repeats few atoms often, so they share their text.
-    let mut atoms: FxHashMap<&str, Arc<str>> = FxHashMap::default();
     let mut lexer = Token::lexer(text);
     while let Some(token) = lexer.next() {
         let range = lexer.span();
@@ -92,25 +55,6 @@ fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Ve
                     format!("lists nest over {DEEPEST_NESTING} deep"),
                 ));
             }
-            Token::Open
-                if let Some(lasting) = lasting
-                    && let Some(keyword) = open
-                        .last()
-                        .and_then(|&(first, _)| items.get(first)?.as_atom())
-                    && matches!(
-                        &**keyword,
-                        "rule" | "lower" | "choose" | "inst" | "define" | "form" | "intrinsic"
-                    )
-                    && let Some(length) = list_length(lexer.remainder()) =>
-            {
-                lexer.bump(length + 1);
-                span.end += length as u32 + 1;
-                Body::Unread(Arc::new(Unread {
-                    text: &lasting[range.end..][..length],
-                    base: span.start + 1,
-                    items: OnceLock::new(),
-                }))
-            }
             Token::Open => {
                 open.push((items.len(), span));
                 continue;
@@ -123,13 +67,7 @@ fn read_items(text: &str, base: u32, lasting: Option<&'static str>) -> Result<Ve
                 Body::List(items.drain(first..).collect())
             }
             Token::Text => Body::Text(text[range.start + 1..range.end - 1].into()),
-            Token::Atom if lasting.is_none() => Body::Atom(text[range].into()),
-            Token::Atom => Body::Atom(
-                atoms
-                    .entry(&text[range])
-                    .or_insert_with_key(|&atom| atom.into())
-                    .clone(),
-            ),
+            Token::Atom => Body::Atom(text[range].into()),
         };
         items.push(Sexp { body, span });
     }
@@ -163,14 +101,6 @@ impl Sexp {
     pub fn as_list(&self) -> Option<&[Sexp]> {
         match &self.body {
             Body::List(items) => Some(items),
-            Body::Unread(list) => {
-                let items = || {
-                    read(list.text, list.base)
-                        .expect("a balanced built-in list reads")
-                        .into()
-                };
-                Some(list.items.get_or_init(items))
-            }
             Body::Atom(_) | Body::Text(_) => None,
         }
     }
@@ -212,9 +142,6 @@ impl Sexp {
 
     /// The items after `keyword`, if this is a list that starts with it.
     pub fn clause(&self, keyword: &str) -> Option<&[Sexp]> {
-        if matches!(&self.body, Body::Unread(list) if !list.text.contains(keyword)) {
-            return None;
-        }
         let (head, rest) = self.as_list()?.split_first()?;
         (&**head.as_atom()? == keyword).then_some(rest)
     }
@@ -238,15 +165,13 @@ impl<'a> Clauses<'a> {
         Ok(Self(items))
     }
 
-    pub fn has(self, keyword: &str) -> bool {
-        self.0.iter().any(|item| item.clause(keyword).is_some())
+    /// What follows the keyword, in each clause that has it.
+    pub fn each(self, keyword: &str) -> impl Iterator<Item = &'a [Sexp]> {
+        self.0.iter().filter_map(move |item| item.clause(keyword))
     }
 
     /// The items of every clause with this keyword.
     pub fn items(self, keyword: &str) -> impl Iterator<Item = &'a Sexp> {
-        self.0
-            .iter()
-            .filter_map(move |item| item.clause(keyword))
-            .flatten()
+        self.each(keyword).flatten()
     }
 }

@@ -25,20 +25,18 @@ struct Column {
 }
 
 impl Column {
-    fn new(demands: impl Iterator<Item = Kinds>) -> Self {
+    fn new(demands: impl Iterator<Item = Option<u8>>) -> Self {
         let (mut masks, mut places) = (vec![0], [0; KIND_COUNT]);
         for (index, demand) in demands.enumerate() {
-            if demand == Kinds::ANY {
-                masks[0] |= 1 << index;
-                continue;
-            }
-            for kind in demand.members() {
-                if places[kind] == 0 {
-                    places[kind] = masks.len() as u8;
+            let place = demand.map_or(0, |kind| {
+                let place = &mut places[usize::from(kind)];
+                if *place == 0 {
+                    *place = masks.len() as u8;
                     masks.push(0);
                 }
-                masks[usize::from(places[kind])] |= 1 << index;
-            }
+                *place
+            });
+            masks[usize::from(place)] |= 1 << index;
         }
         Self { masks, places }
     }
@@ -52,13 +50,14 @@ impl Column {
 }
 
 impl<T> Sieve<T> {
-    pub fn new(entries: Vec<(Outline, T)>) -> Self {
-        let columns = |group: &[(Outline, T)]| {
-            [0, 1, 2].map(|index| Column::new(group.iter().map(|(own, _)| own.demands[index])))
+    pub fn new(entries: impl IntoIterator<Item = (Outline, T)>) -> Self {
+        let (outlines, items): (Vec<Outline>, Vec<T>) = entries.into_iter().unzip();
+        let columns = |group: &[Outline]| {
+            [0, 1, 2].map(|index| Column::new(group.iter().map(|own| own.demands[index])))
         };
         Self {
-            groups: entries.chunks(Mask::BITS as usize).map(columns).collect(),
-            items: entries.into_iter().map(|(_, item)| item).collect(),
+            groups: outlines.chunks(Mask::BITS as usize).map(columns).collect(),
+            items,
         }
     }
 
@@ -101,16 +100,13 @@ mod tests {
     #[test]
     fn admits_what_each_outline_does_alone() {
         let ops = [Op::Add, Op::Select, Op::Trunc];
-        let words = [
-            "_",
-            "add",
-            "select",
-            "low",
-            super::super::brief::CONSTANT,
-            "xor",
-        ];
-        let outline = |n: usize| Outline::new([n, n / 6, n / 36].map(|n| words[n % 6]).into_iter());
-        let sieve = Sieve::new((0..300).map(|n| (outline(n), n)).collect());
+        let asked = [Op::Add, Op::Select, Op::Trunc, Op::Xor].map(Kinds::of);
+        let asked = [&asked[..], &[Kinds::CONSTANT, Kinds::NONE]].concat();
+        let demand = |n: usize| asked[n % 6].members().next().map(|kind| kind as u8);
+        let outline = |n: usize| Outline {
+            demands: [n, n / 6, n / 36].map(demand),
+        };
+        let sieve = Sieve::new((0..300).map(|n| (outline(n), n)));
         let mut held = vec![
             Kinds::OTHER,
             Kinds::CONSTANT,
@@ -119,8 +115,10 @@ mod tests {
         held.extend(ops.map(Kinds::of));
         for n in 0..2 * 216 {
             let (kinds, commute) = ([n, n / 6, n / 36].map(|n| held[n % 6]), n >= 216);
-            let fits = |demands: [Kinds; 3], order: [usize; 3]| {
-                (0..3).all(|at| demands[at].meets(kinds[order[at]]))
+            let fits = |demands: [Option<u8>; 3], order: [usize; 3]| {
+                let holds =
+                    |at: usize, kind: u8| kinds[order[at]].members().any(|own| own == kind.into());
+                (0..3).all(|at| demands[at].is_none_or(|kind| holds(at, kind)))
             };
             let admits = |&n: &usize| {
                 fits(outline(n).demands, [0, 1, 2])

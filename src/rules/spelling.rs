@@ -122,14 +122,3 @@ impl Entry {
         Ty::parse(self.default_type_name()?)
     }
 }
-
-/// The operator that a root's key in the index stands for. Compiling the entry reports a wrong one.
-pub fn root_operator(key: &str) -> Option<Operator> {
-    let (head, default) = key.split_once(' ')?;
-    let at = Span::default();
-    let (op, ty, from) = Written::parse(head, at)
-        .ok()?
-        .operation(Ty::parse(default), at)
-        .ok()?;
-    Some(Operator::convert(op, ty, from))
-}

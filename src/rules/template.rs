@@ -1,6 +1,4 @@
 //! Unrolls `for` and `when`, so that one written entry stands for one entry at each type.
-//!
-//! An [`Entry`] is only filled in when it is needed: a compilation uses few of a target's entries.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -9,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::sexp::{Body, Sexp};
-use crate::error::{Fault, Result, Span};
+use crate::error::{Fault, Result};
 
 /// Of one file, once its loops are unrolled.
 const MOST_ROWS_AND_ENTRIES: usize = 50_000;
@@ -26,16 +24,7 @@ enum Frame {
 #[derive(Debug)]
 struct Scope {
     frame: Frame,
-    step: Step,
     outer: Option<Arc<Scope>>,
-}
-
-/// One way into a `for` or a `when`.
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    /// From the keyword to the last item before the entries.
-    pub header: Span,
-    pub row: u32,
 }
 
 /// A written entry, with the table rows and conditions around it.
@@ -53,7 +42,6 @@ fn row(sexp: &Sexp) -> &[Sexp] {
 fn has_hole(sexp: &Sexp) -> bool {
     match &sexp.body {
         Body::List(items) => items.iter().any(has_hole),
-        Body::Unread(list) => list.text.contains('$'),
         Body::Atom(text) | Body::Text(text) => text.bytes().any(|byte| byte == b'$'),
     }
 }
@@ -75,47 +63,20 @@ impl Entry {
             .map(|scope| &scope.frame)
     }
 
-    pub fn outermost(source: Sexp) -> Entry {
-        Entry {
-            source,
-            scope: None,
-        }
-    }
-
     /// Another entry in the same surroundings.
-    pub fn beside(&self, source: &Sexp) -> Entry {
+    fn beside(&self, source: &Sexp) -> Entry {
         Entry {
             source: source.clone(),
             scope: self.scope.clone(),
         }
     }
 
-    /// The steps that lead to this entry, the last first.
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
-        std::iter::successors(self.scope.as_deref(), |scope| scope.outer.as_deref())
-            .map(|scope| scope.step)
-    }
-
-    /// The surroundings inside a `when`, or inside a `for` with these cells as its row of that number.
-    pub fn within(&self, header: &[Sexp], row: Option<(usize, &Sexp)>) -> Entry {
-        let frame = match row {
-            Some((_, cells)) => Frame::Row {
-                names: header[1].clone(),
-                cells: cells.clone(),
-            },
-            None => Frame::Condition(header[1].clone()),
-        };
-        let step = Step {
-            header: Span {
-                start: header[0].span.start,
-                end: header[header.len() - 1].span.end,
-            },
-            row: row.map_or(0, |(number, _)| number as u32),
-        };
+    /// The surroundings inside a `when` or a `for`.
+    fn within(&self, frame: Frame) -> Entry {
         let outer = self.scope.clone();
         Entry {
             source: self.source.clone(),
-            scope: Some(Arc::new(Scope { frame, step, outer })),
+            scope: Some(Arc::new(Scope { frame, outer })),
         }
     }
 
@@ -167,14 +128,6 @@ impl Entry {
             .collect()
     }
 
-    /// The cell that a lone `$name` stands for, or else `sexp` itself.
-    pub fn resolve<'a>(&'a self, sexp: &'a Sexp) -> &'a Sexp {
-        let cell = sexp
-            .as_atom()
-            .and_then(|atom| self.cell(atom.strip_prefix('$')?));
-        cell.unwrap_or(sexp)
-    }
-
     /// Replaces each `$name` and `${name}` in `sexp` by its cell.
     pub fn fill(&self, sexp: &Sexp) -> Result<Sexp> {
         self.fill_within(sexp, &mut { HEAVIEST_CELLS })
@@ -183,8 +136,7 @@ impl Entry {
     fn fill_within(&self, sexp: &Sexp, room: &mut usize) -> Result<Sexp> {
         let body = match &sexp.body {
             _ if !has_hole(sexp) => return Ok(sexp.clone()),
-            Body::List(_) | Body::Unread(_) => {
-                let items = sexp.list()?;
+            Body::List(items) => {
                 let filled: SmallVec<[Sexp; 8]> = items
                     .iter()
                     .map(|item| self.fill_within(item, room))
@@ -211,7 +163,7 @@ impl Entry {
         })
     }
 
-    pub fn fill_text<'a>(&'a self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
+    fn fill_text<'a>(&'a self, text: &'a str, at: &Sexp) -> Result<Cow<'a, str>> {
         let Some(hole) = text.bytes().position(|byte| byte == b'$') else {
             return Ok(text.into());
         };
@@ -247,6 +199,20 @@ impl Entry {
         Ok(filled.into())
     }
 
+    /// The second item, or the name that a definition's header starts with.
+    pub fn name(&self) -> Result<Arc<str>> {
+        let ([keyword, name], _) = self.source.parts("a name after the keyword")?;
+        if &**keyword.atom()? == "define" {
+            return Ok(self.fill_text(name.call()?.0, name)?.into());
+        }
+        let name = self.fill(name)?;
+        name.as_text().map_or_else(|| name.atom(), Ok).cloned()
+    }
+
+    pub fn is_rule(&self) -> bool {
+        matches!(self.source.call(), Ok(("rule" | "lower" | "choose", _)))
+    }
+
     /// The whole entry, filled in.
     pub fn filled(&self) -> Result<Sexp> {
         self.fill(&self.source)
@@ -273,7 +239,8 @@ impl Expander {
             if source.clause("table").is_some() {
                 self.add_table(&source)?;
             }
-            self.unroll(Entry::outermost(source), &mut entries, &mut room)?;
+            let scope = None;
+            self.unroll(Entry { source, scope }, &mut entries, &mut room)?;
         }
         Ok(entries)
     }
@@ -283,8 +250,7 @@ impl Expander {
         take_room(room, 1, source)?;
         match source.call()?.0 {
             "for" => {
-                let (header @ [_, names, table], body) =
-                    source.parts("(for NAMES ROWS ENTRY...)")?;
+                let ([_, names, table], body) = source.parts("(for NAMES ROWS ENTRY...)")?;
                 let table = entry.fill(table)?;
                 let rows = match table.as_atom() {
                     Some(name) => self
@@ -294,18 +260,21 @@ impl Expander {
                     None => table.list()?,
                 };
                 take_room(room, rows.len(), &table)?;
-                for (number, cells) in rows.iter().enumerate() {
+                for cells in rows {
                     if row(cells).len() < row(names).len() {
                         return Err(cells.fault("this row has too few cells"));
                     }
-                    let inner = entry.within(header, Some((number, cells)));
+                    let inner = entry.within(Frame::Row {
+                        names: names.clone(),
+                        cells: cells.clone(),
+                    });
                     body.iter()
                         .try_for_each(|item| self.unroll(inner.beside(item), entries, room))?;
                 }
             }
             "when" => {
-                let (header, body) = source.parts::<2>("(when CONDITION ENTRY...)")?;
-                let inner = entry.within(header, None);
+                let ([_, condition], body) = source.parts("(when CONDITION ENTRY...)")?;
+                let inner = entry.within(Frame::Condition(condition.clone()));
                 body.iter()
                     .try_for_each(|item| self.unroll(inner.beside(item), entries, room))?;
             }

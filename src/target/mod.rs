@@ -18,7 +18,7 @@ use crate::error::{Fault, Result};
 use crate::ir::{self, GlobalId};
 use crate::isa::abi::Signature;
 use crate::isa::call::{Atomic, Constraint, Prototype};
-use crate::isa::{Features, Isa, Library, Source};
+use crate::isa::{Features, Files, Isa, Library, Source};
 use crate::machine::{self, RegisterFile};
 use crate::options::FloatAtomics;
 use crate::prepare::{Program, Questions};
@@ -31,17 +31,25 @@ macro_rules! source {
         $crate::isa::Source {
             name: concat!("rewrites/", $path),
             text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rewrites/", $path)),
-            index: Some(include_bytes!(concat!(
-                env!("OUT_DIR"),
-                "/rewrites/",
-                $path
-            ))),
         }
     };
 }
 use source;
 
 pub const SHARED_RULES: &[Source] = include!(concat!(env!("OUT_DIR"), "/rewrites/files.rs"));
+
+/// What the build script made of a folder of `rewrites/`.
+macro_rules! compiled {
+    ($folder:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/rewrites/", $folder, "/library"))
+    };
+}
+use compiled;
+
+/// The library of the files that all targets read, which has no cpu.
+pub fn shared_library() -> Library {
+    Library::load(compiled!("."), Files::new(SHARED_RULES, &[]))
+}
 
 pub static FAMILIES: [&Family; 3] = [&amdgpu::FAMILY, &hexagon::FAMILY, &nvptx::FAMILY];
 
@@ -58,8 +66,9 @@ pub struct Family {
     /// How the names of its intrinsics start.
     pub intrinsic_prefix: &'static str,
     pub rules: &'static [Source],
-    pub costs: Source,
-    /// What the objectives other than speed change in those costs.
+    /// Those and the shared ones, with the costs for speed.
+    pub compiled: &'static [u8],
+    /// What the other objectives change in those costs.
     pub size_costs: Source,
     pub register_costs: Source,
     pub backend: &'static dyn Backend,
@@ -68,15 +77,17 @@ pub struct Family {
 
 impl Family {
     pub fn cpus(&self) -> impl Iterator<Item = &str> {
-        self.library().cpus.iter().map(|(name, _)| &**name)
+        self.library().cpu_names.iter().map(|name| &**name)
     }
 
     pub fn library(&self) -> &Arc<Library> {
-        self.library.get_or_init(|| {
-            let _span = tracing::info_span!("load_rules").entered();
-            let loaded = Library::load(SHARED_RULES, self.rules, self.costs);
-            Arc::new(loaded.unwrap_or_else(|error| panic!("a built-in file is wrong:\n{error}")))
-        })
+        self.library.get_or_init(|| Arc::new(self.load()))
+    }
+
+    /// A library of its own, to add to.
+    pub fn load(&self) -> Library {
+        let _span = tracing::info_span!("load_rules").entered();
+        Library::load(self.compiled, Files::new(SHARED_RULES, self.rules))
     }
 }
 

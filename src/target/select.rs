@@ -214,7 +214,7 @@ impl Target {
     /// As `-mattr` would write them, the features that are not as the cpu has them.
     pub fn switched_features(&self) -> Vec<String> {
         let library = self.family.library();
-        let of_cpu = library.cpu(&self.cpu).expect("a target's cpu is known");
+        let of_cpu = &library.cpu(&self.cpu).expect("a target's cpu is known");
         let mut words = Vec::new();
         for (sign, with, without) in [('+', &self.features, of_cpu), ('-', of_cpu, &self.features)]
         {

@@ -3,54 +3,55 @@
 use std::time::Instant;
 
 use super::{Finding, Verdict};
-use crate::error::Result;
-use crate::isa::{Library, Origin, Reduction, Sequence};
-use crate::rules::{self, Entry, Rule};
+use crate::error::Fault;
+use crate::isa::{Library, Origin};
+use crate::rules::{Condition, Rule};
 use crate::wave;
 
-/// Each law, in the surroundings of its reduction.
-pub fn laws(library: &Library, origin: Origin) -> Result<Vec<(Entry, Rule)>> {
+/// Each law of each reduction, and where it must hold.
+pub fn laws(library: &Library) -> Vec<(Condition, Rule)> {
     // The left side of a law is IR, which may pass a signalling NaN on whatever the cpu does.
-    let as_in_the_ir = rules::read("when (not quiets)", 0)?;
+    let as_in_the_ir = Condition::Not(Condition::Feature("quiets".into()).into());
+    let mut reductions = Vec::from_iter(library.reductions.iter().flatten());
+    reductions.sort_by_key(|(_, own)| own.provenance.span.start);
     let mut laws = Vec::new();
-    for slot in library
-        .wave_entries("reduction")
-        .filter(|slot| slot.origin == origin)
-    {
-        let entry = slot.entry.within(&as_in_the_ir, None);
-        let own = Reduction::compile(&entry, library)?.laws();
-        laws.extend(own.into_iter().map(|law| (entry.clone(), law)));
+    for (condition, reduction) in reductions {
+        let condition = Condition::All(vec![library.condition(condition), as_in_the_ir.clone()]);
+        laws.extend(
+            reduction
+                .laws()
+                .into_iter()
+                .map(|law| (condition.clone(), law)),
+        );
     }
-    Ok(laws)
+    laws
 }
 
 /// The findings on the sequences whose names contain `filter`, or whose files' names end in it.
-pub fn sequences(library: &Library, origin: Origin, filter: &str) -> Result<Vec<Finding>> {
+pub fn sequences(library: &Library, origin: Origin, filter: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for slot in library
-        .wave_entries("sequence")
-        .filter(|slot| slot.origin == origin)
-    {
-        let (start, source) = (Instant::now(), &slot.entry.source);
-        let sequence = Sequence::compile(&slot.entry, library)?;
+    for sequence in library.sequences.iter() {
+        let (start, span) = (Instant::now(), sequence.provenance.span);
         let rule = format!("atomic-sequence-{}", sequence.name);
-        if !rule.contains(filter) && !library.files.name(source.span).ends_with(filter) {
+        let is_wanted = rule.contains(filter) || library.files.name(span).ends_with(filter);
+        if !is_wanted || library.files.origin(span) != origin {
             continue;
         }
         let verdict = match wave::prove(&sequence) {
             Ok(()) => Verdict::Proved,
             Err(why) => {
-                Verdict::Wrong(library.locate(source.fault(format!("`{rule}` is wrong: {why}"))))
+                let fault = Fault::malformed(span, format!("`{rule}` is wrong: {why}"));
+                Verdict::Wrong(library.locate(fault))
             }
         };
         findings.push(Finding {
             rule,
-            place: library.files.place(source.span),
+            place: library.files.place(span),
             verdict,
             time: start.elapsed(),
         });
     }
-    Ok(findings)
+    findings
 }
 
 #[cfg(test)]
@@ -66,9 +67,8 @@ mod tests {
         let own = Source {
             name: "planted.rules",
             text,
-            index: None,
         };
-        Library::load(SHARED_RULES, &[own], FAMILIES[0].costs)
+        crate::precompile::library(SHARED_RULES, &[own], &Default::default())
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn built_in_sequences_are_proved() {
         let findings = FAMILIES
-            .map(|family| sequences(family.library(), Origin::Target, "").unwrap())
+            .map(|family| sequences(family.library(), Origin::Target, ""))
             .concat();
         assert!(findings.len() >= 10);
         for finding in findings {
@@ -139,7 +139,7 @@ mod tests {
         let shifts = "(for n (1 2) (permutation shift-$n (lanes-if (ule.i64 $n ?lane) (only-lane (sub.i64 ?lane $n)))))";
         let verdict = |clauses: &str| {
             let library = library(&format!("{shifts} (sequence s (lanes 4) {clauses})"));
-            match &sequences(&library, Origin::Target, "").unwrap()[0].verdict {
+            match &sequences(&library, Origin::Target, "")[0].verdict {
                 Verdict::Wrong(error) => error.to_string(),
                 _ => "proved".to_owned(),
             }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::modes::modes;
 use super::term::Term;
 use crate::error::{Fault, Result, Span};
-use crate::isa::{Library, Origin, RuleSlot};
+use crate::isa::{Features, Library, Origin};
 use crate::meaning::{Format, Mode, Operator, Ty};
-use crate::rules::{Entry, Guard, Phase, Relation, Rule, Variable};
+use crate::rules::{Condition, Guard, Phase, Relation, Rule, Variable};
 
 /// For all inputs that meet the guards, the left side allows every result of the right side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -100,42 +100,36 @@ impl Catalog {
     /// Adds the rules of one origin whose names contain `filter` or whose files' names end in it.
     /// Gives the faults of those that cannot be stated.
     pub fn add_all(&mut self, library: &Library, origin: Origin, filter: &str) -> Vec<Fault> {
-        let is_in_file =
-            |slot: &RuleSlot| library.files.name(slot.entry.source.span).ends_with(filter);
-        let add = |slot: &RuleSlot| match library.rule(slot)? {
-            rule if rule.name.contains(filter) || is_in_file(slot) => {
-                self.add(library, &slot.entry, rule)
-            }
-            _ => Ok(()),
+        let files = &library.files;
+        let cpus: Vec<Features> = library.cpu_features.iter().collect();
+        let condition = |rule: Rule| (library.condition(rule.provenance.condition), rule);
+        let rules = library.rules.iter().map(condition);
+        let is_wanted = |(_, rule): &(Condition, Rule)| {
+            let span = rule.provenance.span;
+            files.origin(span) == origin
+                && (rule.name.contains(filter) || files.name(span).ends_with(filter))
         };
-        let slots = library.rules().filter(|slot| slot.origin == origin);
-        let mut faults: Vec<Fault> = slots.map(add).filter_map(Result::err).collect();
-        let add_laws = |laws: Vec<(Entry, Rule)>| {
-            let is_wanted = |(entry, law): &&(Entry, Rule)| {
-                law.name.contains(filter) || library.files.name(entry.source.span).ends_with(filter)
-            };
-            laws.iter()
-                .filter(is_wanted)
-                .try_for_each(|(entry, law)| self.add(library, entry, law))
-        };
-        faults.extend(
-            super::atomics::laws(library, origin)
-                .and_then(add_laws)
-                .err(),
-        );
-        faults
+        (rules.chain(super::atomics::laws(library)))
+            .filter(is_wanted)
+            .filter_map(|(condition, rule)| self.add(library, &cpus, &condition, &rule).err())
+            .collect()
     }
 
-    fn add(&mut self, library: &Library, entry: &Entry, rule: &Rule) -> Result<()> {
-        let ([_, name], _) = entry.source.parts(Rule::SHAPE)?;
+    fn add(
+        &mut self,
+        library: &Library,
+        cpus: &[Features],
+        condition: &Condition,
+        rule: &Rule,
+    ) -> Result<()> {
         let mut instance = Instance {
             name: rule.name.trim_end_matches(" []").to_owned(),
-            span: name.span,
+            span: rule.name_span,
             variables: rule.variables.clone(),
             claims: Vec::new(),
         };
         if let Some(claim) = state(rule, library, &mut instance.variables) {
-            for mode in modes(library, entry)? {
+            for mode in modes(library, cpus, condition, rule.provenance.span)? {
                 let index = self.intern(claim.under(mode));
                 if !instance.claims.contains(&index) {
                     instance.claims.push(index);

@@ -17,9 +17,9 @@ fn block(language: &str) -> &'static str {
 }
 
 fn library(text: &'static str) -> Arc<Library> {
-    let (name, index) = ("rewrites/amdgpu/means.rules", None);
-    let own = [FAMILIES[0].rules, &[Source { name, text, index }]].concat();
-    let library = Library::load(SHARED_RULES, &own, FAMILIES[0].costs);
+    let name = "rewrites/amdgpu/means.rules";
+    let own = [FAMILIES[0].rules, &[Source { name, text }]].concat();
+    let library = crate::precompile::library(SHARED_RULES, &own, &FAMILIES[0].library().costs);
     Arc::new(library.unwrap_or_else(|error| panic!("{error}")))
 }
 

@@ -11,14 +11,14 @@ use super::claim::{Catalog, Claim};
 use super::prove::{Proof, Prover};
 use super::term::Node;
 use super::trial::{Trial, try_claim};
-use crate::isa::{Library, Origin};
+use crate::isa::Origin;
 use crate::meaning::{Op, Shape, mask};
-use crate::target::{FAMILIES, SHARED_RULES};
+use crate::target::shared_library;
 
 /// The claims that the solver settles quickly whatever is done to them.
 fn claims() -> Vec<Arc<Claim>> {
     use Op::*;
-    let library = Library::load(SHARED_RULES, &[], FAMILIES[0].costs).unwrap();
+    let library = shared_library();
     let mut catalog = Catalog::default();
     assert!(catalog.add_all(&library, Origin::Shared, "").is_empty());
     let is_quick = |claim: &Arc<Claim>| {

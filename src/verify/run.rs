@@ -12,7 +12,7 @@ use super::trial::{Trial, try_briefly, try_claim};
 use crate::error::{Error, Fault};
 use crate::isa::{Library, Origin};
 use crate::options::RuleFile;
-use crate::target::{FAMILIES, Family, SHARED_RULES};
+use crate::target::{FAMILIES, Family, shared_library};
 
 /// Stands in the place of a target for the transfer functions of the facts.
 const FACTS: &str = "facts";
@@ -76,11 +76,10 @@ pub fn verify(
     let (mut homes, mut sequences) = (Vec::new(), Vec::new());
     for (library, origin) in libraries(options)? {
         let faults = catalog.add_all(&library, origin, &options.filter);
-        if let Some(fault) = library.faults().into_iter().chain(faults).next() {
+        if let Some(fault) = faults.into_iter().next() {
             return Err(library.locate(fault));
         }
-        let followed = super::atomics::sequences(&library, origin, &options.filter);
-        sequences.extend(followed.map_err(|fault| library.locate(fault))?);
+        sequences.extend(super::atomics::sequences(&library, origin, &options.filter));
         homes.resize(catalog.instances.len(), library);
     }
     let mut steps = facts::steps();
@@ -145,9 +144,7 @@ fn libraries(options: &VerifyOptions) -> Result<Vec<(Arc<Library>, Origin)>, Err
         }
     }
     let load = |family: Option<&Family>| {
-        let own = family.map_or(&[][..], |family| family.rules);
-        let costs = family.unwrap_or(FAMILIES[0]).costs;
-        let library = Library::load(SHARED_RULES, own, costs)?;
+        let library = family.map_or_else(shared_library, Family::load);
         library.with_rules(&options.rules).map(Arc::new)
     };
     if options.rules.is_empty() {

@@ -1,4 +1,4 @@
-//! Every built-in entry compiles, and every built-in rule passes its trial.
+//! Every built-in rule passes its trial.
 //!
 //! `EOPT_RULE=TEXT` keeps the rules whose names contain the text.
 
@@ -8,20 +8,12 @@ use super::claim::Catalog;
 use super::trial::{Trial, try_claim};
 use crate::error::Fault;
 use crate::isa::{Library, Origin, Source};
-use crate::target::{FAMILIES, SHARED_RULES};
-
-fn load(own: &[Source], costs: Source) -> Library {
-    Library::load(SHARED_RULES, own, costs).unwrap_or_else(|error| panic!("{error}"))
-}
+use crate::target::{FAMILIES, SHARED_RULES, shared_library};
 
 /// One report for each written entry that fails.
 fn failures(library: &Library, origin: Origin, filter: &str) -> Vec<String> {
-    let mut faults = library.faults();
     let mut catalog = Catalog::default();
-    let unstated = catalog.add_all(library, origin, filter);
-    if faults.is_empty() {
-        faults = unstated;
-    }
+    let faults = catalog.add_all(library, origin, filter);
     let trials: Vec<Trial> = catalog.claims.par_iter().map(try_claim).collect();
     let mut failed: Vec<(Fault, Vec<&str>)> = Vec::new();
     for instance in &catalog.instances {
@@ -78,7 +70,7 @@ fn assert_family_sound(name: &str) {
 
 #[test]
 fn shared() {
-    assert_sound(&load(&[], FAMILIES[0].costs), Origin::Shared);
+    assert_sound(&shared_library(), Origin::Shared);
 }
 
 #[test]
@@ -99,16 +91,11 @@ fn nvptx() {
 fn planted(rule: &str) -> String {
     let text = format!("(version 1)\n(for T (f32) {rule})").leak();
     let name = "planted.rules";
-    let library = Library::load(
-        &SHARED_RULES[..1],
-        &[Source {
-            name,
-            text,
-            index: None,
-        }],
-        FAMILIES[0].costs,
-    );
-    failures(&library.expect("the file loads"), Origin::Target, "").concat()
+    let own = [Source { name, text }];
+    match crate::precompile::library(&SHARED_RULES[..1], &own, &Default::default()) {
+        Ok(library) => failures(&library, Origin::Target, "").concat(),
+        Err(error) => error.to_string(),
+    }
 }
 
 #[test]

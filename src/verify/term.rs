@@ -2,6 +2,8 @@
 
 use smallvec::SmallVec;
 
+use cranelift_entity::EntityRef;
+
 use crate::ir::Flags;
 use crate::isa::Library;
 use crate::meaning::{self, BitOp, Domain, Mode, Op, Operator, Shape, Ty};
@@ -215,7 +217,7 @@ impl Builder<'_> {
                 Node::Apply(*operator, args.collect::<Option<_>>()?)
             }
             (Expr::Apply(Head::Inst { id, .. }, args), _) => {
-                let instruction = self.library.instruction(*id).ok()?;
+                let instruction = self.library.instructions.get(id.index()).instruction;
                 let typed = args.iter().zip(&instruction.operands);
                 let args = typed.map(|(arg, operand)| self.add(arg, operand.ty, operands));
                 let args: Vec<usize> = args.collect::<Option<_>>()?;

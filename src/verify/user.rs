@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::claim::Catalog;
 use super::trial::{Trial, try_claim};
 use crate::error::Error;
-use crate::isa::{Library, Origin};
+use crate::isa::{Library, Origin, Scarce};
 use crate::options::{Objective, Options};
-use crate::target::{Family, SHARED_RULES};
+use crate::target::Family;
 
 pub fn library_with(family: &Family, options: &Options) -> Result<Arc<Library>, Error> {
     let is_usual = options.objective == Objective::Speed && options.cost_model.is_none();
@@ -23,10 +23,14 @@ pub fn with_rivals(
     family: &Family,
     options: &Options,
 ) -> Result<Vec<Arc<Library>>, Error> {
-    let (keep_least, spare_bytes) = (library.costs.keep_least(), library.costs.spare_bytes);
+    let (keep_least, spare_bytes) = (library.costs.keep_least, library.costs.spare_bytes);
     let mut libraries = vec![library];
-    for objective in [Objective::Speed, Objective::Size, Objective::Registers] {
-        if keep_least.is_some_and(|own| own != objective) {
+    for (objective, scarce) in [
+        (Objective::Speed, Scarce::Nothing),
+        (Objective::Size, Scarce::Size),
+        (Objective::Registers, Scarce::Registers),
+    ] {
+        if keep_least != Scarce::Nothing && keep_least != scarce {
             let options = Options {
                 objective,
                 cost_model: None,
@@ -40,18 +44,21 @@ pub fn with_rivals(
     Ok(libraries)
 }
 
-/// One that shares no compiled entry with any other.
 pub fn own_library(family: &Family, options: &Options) -> Result<Library, Error> {
-    let _span = tracing::info_span!("load_rules").entered();
     let objective = match options.objective {
         Objective::Speed => None,
         Objective::Size => Some(family.size_costs),
         Objective::Registers => Some(family.register_costs),
     };
-    let library = Library::load(SHARED_RULES, family.rules, family.costs)?
-        .with_objective(objective)
+    let library = family
+        .load()
+        .with_objective(objective)?
         .with_costs(options.cost_model.as_ref())?
         .with_rules(&options.rules)?;
+    if options.rules.is_empty() {
+        return Ok(library);
+    }
+    let _span = tracing::info_span!("load_rules").entered();
     let mut catalog = Catalog::default();
     let unstated = catalog.add_all(&library, Origin::User, "");
     let claims = catalog.instances.iter().flat_map(|instance| {

@@ -14,11 +14,11 @@ use crate::prepare::{Effect, Exit, Program, ValueId, order_blocks};
 const MOST_BLOCKS: usize = 256;
 
 /// A loop, and the block and place of its only atomic.
-struct Candidate {
+struct Candidate<'a> {
     around: Loop,
     block: usize,
     place: usize,
-    update: Update,
+    update: Update<'a>,
 }
 
 pub fn accumulate(editor: &mut Editor, updates: &Updates) {
@@ -43,13 +43,13 @@ pub fn accumulate(editor: &mut Editor, updates: &Updates) {
 }
 
 /// Takes the outermost loop that the atomic may leave.
-fn candidate(
+fn candidate<'a>(
     program: &Program,
     flow: &Flow,
     used: &EntitySet<ValueId>,
-    updates: &Updates,
+    updates: &Updates<'a>,
     (block, place): (usize, usize),
-) -> Option<Candidate> {
+) -> Option<Candidate<'a>> {
     let innermost = flow.loops.innermost(block)?;
     let effect = &program.blocks[block].effects[place];
     let update = updates.of(program, effect)?;

@@ -133,7 +133,7 @@ impl Editor<'_> {
     /// Applies the target's entry of this name, if it has one for these operands.
     pub fn try_entry(&mut self, name: &str, args: &[ValueId]) -> Option<ValueId> {
         let widths = || args.iter().map(|&arg| self.builder.width(arg));
-        let mut entries = self.isa.intrinsics(name).into_iter();
+        let mut entries = self.isa.intrinsics(name).iter();
         let entry =
             entries.find(|entry| entry.params.iter().map(|(_, ty)| ty.bits()).eq(widths()))?;
         let mut bound = args.to_vec();

@@ -54,8 +54,11 @@ pub fn cheapest(isa: &Isa, reduction: &Reduction, wants_prefix: bool, lanes: f32
         let afterwards = words * (sequence.total.len() + usize::from(includes_own)) as f32;
         if !sequence.is_whole_wave {
             let cost = sequence.steps.len() as f32 * (STEP + WORD * words) + afterwards;
-            forms.push((Form::AmongActive(sequence, prefix, includes_own), cost));
-        } else if let Some(listing) = whole_wave::write(isa, reduction, &sequence, prefix) {
+            forms.push((
+                Form::AmongActive(sequence.clone(), prefix, includes_own),
+                cost,
+            ));
+        } else if let Some(listing) = whole_wave::write(isa, reduction, sequence, prefix) {
             let cost = listing.lines.len() as f32 + afterwards;
             forms.push((Form::WholeWave(listing), cost));
         }

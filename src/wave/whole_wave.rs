@@ -6,12 +6,13 @@ use super::editor::Editor;
 use super::forms::Scan;
 use crate::facts::Facts;
 use crate::isa::{
-    Abilities, Encoding, Instruction, Isa, Move, OperandSpec, REGISTERS, Reduction, Sequence, Step,
+    Abilities, Encoding, Instruction, Isa, LaneOperation, Move, OperandSpec, REGISTERS, Reduction,
+    Sequence, Step,
 };
 use crate::machine::Kind;
 use crate::meaning::{Op, class, sign_extend};
 use crate::prepare::{Action, Effect, Port, Request, Value, ValueId};
-use crate::rules::{Compiler, Entry, Expr, Sexp};
+use crate::rules::Expr;
 
 /// The lines for a sequence, and the registers that they name.
 pub struct Listing {
@@ -33,30 +34,6 @@ struct Writer<'a> {
     listing: Listing,
 }
 
-fn filled(isa: &Isa, entry: &Entry) -> Vec<Sexp> {
-    isa.library.built_in(
-        entry
-            .filled()
-            .and_then(|source| Ok(source.list()?.to_vec())),
-    )
-}
-
-/// The plain and the fused syntax of the reduction's operation, if the cpu has it.
-fn operation(isa: &Isa, reduction: &Reduction) -> Option<(Arc<str>, Option<Arc<str>>)> {
-    let library = &isa.library;
-    let name = reduction.combine.root()?.op.name();
-    isa.wave_entries("lane-operation", name)
-        .into_iter()
-        .find_map(|entry| {
-            let items = filled(isa, entry);
-            let (meaning, _) = library.built_in(Compiler::new(&**library, None).pattern(&items[1]));
-            let fused = items
-                .iter()
-                .find_map(|item| item.clause("fused")?.first()?.as_text().cloned());
-            (meaning == reduction.combine).then_some((items[2].as_text()?.clone(), fused))
-        })
-}
-
 /// `prefix` is the register to give each lane, if any.
 pub fn write(
     isa: &Isa,
@@ -64,7 +41,7 @@ pub fn write(
     sequence: &Sequence,
     prefix: Option<usize>,
 ) -> Option<Listing> {
-    let (plain, fused) = operation(isa, reduction)?;
+    let LaneOperation { plain, fused, .. } = isa.lane_operation(&reduction.combine)?;
     let abilities = Abilities {
         fuses: fused.is_some(),
         identity_is_zero: reduction.identity == 0,
@@ -124,14 +101,8 @@ pub fn write(
 
 impl Writer<'_> {
     fn syntax(&self, name: &str) -> Arc<str> {
-        let entries = self.isa.wave_entries("lane-syntax", name);
-        let items = filled(
-            self.isa,
-            entries
-                .first()
-                .expect("a target with such sequences has their syntax"),
-        );
-        self.isa.library.built_in(items[2].text()).clone()
+        let syntax = self.isa.lane_syntax(name);
+        syntax.expect("a target with such sequences has their syntax")
     }
 
     /// The part that names each word of a value, and that word of the identity.
@@ -283,7 +254,6 @@ impl Listing {
             width: prefix.map_or(0, |(_, width)| width),
             operands: vec![OperandSpec {
                 name: "value".into(),
-                kind: isa.library.banks[vector].name.clone(),
                 ty: reduction.ty,
             }],
             encoding: Encoding::Text(self.lines),

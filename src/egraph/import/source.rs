@@ -67,9 +67,10 @@ impl<'a> Source<'a> {
     ) -> Option<(&'g Rule, SmallVec<[Id; 6]>)> {
         root.args.iter().find_map(|&arg| self.unsettled(arg))?;
         let choices = &graph.isa.menu(root.head.operator()?).choices;
-        let rules = choices.iter().filter_map(|item| graph.isa.rule_of(item));
+        let rules = choices.iter().filter(|item| item.depth > 1);
         rules
-            .filter(|rule| rule.depth > 1 && root.flags.contains(rule.flags))
+            .map(|item| graph.isa.rule_of(item))
+            .filter(|rule| root.flags.contains(rule.flags))
             .find_map(|rule| {
                 let free = smallvec![None; rule.variables.len()];
                 let values = self.application(&rule.left, root, free)?.into_iter();

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 
 use crate::isa::abi::Place;
-use crate::isa::{Bank, Cost, Encoding, Instruction, OperandSpec};
+use crate::isa::library::Cost;
+use crate::isa::{Bank, Encoding, Instruction, OperandSpec};
 use crate::machine::{
     Assembly, BankLayout, Block, Function, Inst, Kind, Reg, RegisterFile, RuntimeCalls,
 };
@@ -181,7 +182,6 @@ impl Builder {
         self.instructions += 1;
         let spec = |_| OperandSpec {
             name: "x".into(),
-            kind: "any".into(),
             ty: Ty::parse("i32").unwrap(),
         };
         let instruction = Instruction {

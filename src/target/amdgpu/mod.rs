@@ -29,7 +29,7 @@ mod waits;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Figures, Job, Order, Target, source};
+use super::{Backend, Family, Figures, Job, Order, Target, compiled, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::Features;
@@ -51,7 +51,7 @@ pub static FAMILY: Family = Family {
         -v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1",
     intrinsic_prefix: "llvm.amdgcn.",
     rules: include!(concat!(env!("OUT_DIR"), "/rewrites/amdgpu/files.rs")),
-    costs: source!("amdgpu/costs.toml"),
+    compiled: compiled!("amdgpu"),
     size_costs: source!("amdgpu/size.toml"),
     register_costs: source!("amdgpu/registers.toml"),
     backend: &Emitter,

@@ -32,7 +32,7 @@ mod word;
 use std::sync::OnceLock;
 
 use super::elf::data;
-use super::{Backend, Family, Figures, Job, Order, Survey, Target, source};
+use super::{Backend, Family, Figures, Job, Order, Survey, Target, compiled, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::abi::Signature;
@@ -51,7 +51,7 @@ pub static FAMILY: Family = Family {
                   -v32:32:32-v64:64:64-v512:512:512-v1024:1024:1024-v2048:2048:2048",
     intrinsic_prefix: "llvm.hexagon.",
     rules: include!(concat!(env!("OUT_DIR"), "/rewrites/hexagon/files.rs")),
-    costs: source!("hexagon/costs.toml"),
+    compiled: compiled!("hexagon"),
     size_costs: source!("hexagon/size.toml"),
     register_costs: source!("hexagon/registers.toml"),
     backend: &Emitter,

@@ -251,7 +251,7 @@ fn run(trials: &[Trial]) -> Vec<u64> {
 #[test]
 fn instructions_do_what_they_mean() {
     let library = super::FAMILY.library();
-    let mut features = library.cpu("hexagonv67").expect("it is a cpu").clone();
+    let mut features = library.cpu("hexagonv67").expect("it is a cpu");
     features.set("audio", true);
     let isa = Isa::new(Arc::clone(library), features);
     let mut random = Gen::from_size_and_seed(1, 1);

@@ -18,7 +18,7 @@ mod wide;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::{Backend, Family, Figures, Job, Survey, Target, source};
+use super::{Backend, Family, Figures, Job, Survey, Target, compiled, source};
 use crate::error::Result;
 use crate::ir;
 use crate::isa::Features;
@@ -37,7 +37,7 @@ pub static FAMILY: Family = Family {
     data_layout: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
     intrinsic_prefix: "llvm.nvvm.",
     rules: include!(concat!(env!("OUT_DIR"), "/rewrites/nvptx/files.rs")),
-    costs: source!("nvptx/costs.toml"),
+    compiled: compiled!("nvptx"),
     size_costs: source!("nvptx/size.toml"),
     register_costs: source!("nvptx/registers.toml"),
     backend: &Emitter,

@@ -80,9 +80,9 @@ impl<D: Settle> Machine<'_, D> {
             self.routine.job.isa,
             instruction.name.strip_prefix("wave_")?,
         );
-        let entries = isa.wave_entries("reduction", name).into_iter();
-        let mut all = entries.filter_map(|entry| Reduction::compile(entry, &*isa.library).ok());
+        let mut all = isa.reductions(name).iter();
         all.find(|reduction| reduction.ty == instruction.operands[0].ty)
+            .cloned()
     }
 
     /// The result is a prefix, and the temps named `total` hold the words of the total's parts.

@@ -12,7 +12,8 @@ use cudarc::nvrtc::Ptx;
 use super::cases::{Case, cases};
 use super::options;
 use crate::isa::abi::Place;
-use crate::isa::{Bank, Cost, Encoding, Instruction, OperandSpec};
+use crate::isa::library::Cost;
+use crate::isa::{Bank, Encoding, Instruction, OperandSpec};
 use crate::machine::{Block, Function, Inst, Kind, Reg, Value};
 use crate::meaning::Ty;
 use crate::pipeline::{self, Compilation};
@@ -38,7 +39,6 @@ struct Kernel {
 fn lines(text: &str, defs: &[Reg], uses: &[Reg]) -> Inst {
     let operand = |name: &&str| OperandSpec {
         name: (*name).into(),
-        kind: "r".into(),
         ty: Ty::I32,
     };
     let instruction = Instruction {

@@ -1,20 +1,21 @@
 //! An atomic update whose operands can be combined first, and the laws that make that right.
 
-use crate::error::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Span;
 use crate::ir::Flags;
 use crate::meaning::{Op, Operator, Ty};
-use crate::rules::{
-    Clauses, Compiler, Entry, Expr, Guard, Head, Names, Phase, Relation, Rule, Sexp, Variable,
-};
+use crate::rules::{Expr, Guard, Head, Phase, Provenance, Relation, Rule, Variable};
 
 /// No wave has more lanes.
 const MOST_LANES: u64 = 64;
 
 /// Each comment lists an expression's variables, in order.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reduction {
     pub name: String,
-    entry: Entry,
+    pub name_span: Span,
+    pub provenance: Provenance,
     pub ty: Ty,
     /// `?old ?x`: what the atomic stores.
     pub update: Expr,
@@ -34,61 +35,6 @@ pub struct Reduction {
 }
 
 impl Reduction {
-    const SHAPE: &str = "(reduction NAME UPDATE CLAUSE...)";
-
-    pub fn compile(entry: &Entry, names: &dyn Names) -> Result<Self> {
-        let source = entry.filled()?;
-        let ([_, name, update], rest) = source.parts(Self::SHAPE)?;
-        let keywords = [
-            "enter",
-            "combine",
-            "identity",
-            "repeat",
-            "idempotent",
-            "undo",
-            "lane",
-            "regroups",
-        ];
-        let clauses = Clauses::new(rest, &keywords)?;
-        let ty = entry
-            .default_type()
-            .ok_or_else(|| source.fault("bind T with `for`"))?;
-        let compile = |sexp: &Sexp, variables: &[&str]| -> Result<Expr> {
-            let mut compiler = Compiler::new(names, Some(ty));
-            compiler.variables = variables.iter().map(|name| variable(name, ty)).collect();
-            Ok(compiler.term(sexp, Some(ty))?.0)
-        };
-        let optional = |keyword: &str, variables: &[&str]| {
-            clauses
-                .items(keyword)
-                .next()
-                .map(|sexp| compile(sexp, variables))
-                .transpose()
-        };
-        let missing = |what: &str| source.fault(format!("a reduction needs {what}"));
-        let Some(Expr::Const { bits: identity, .. }) = optional("identity", &[])? else {
-            return Err(missing("a constant `identity`"));
-        };
-        let repeat = optional("repeat", &["?x", "?n"])?;
-        if repeat.is_some() == clauses.has("idempotent") {
-            return Err(missing("either `repeat` or `idempotent`"));
-        }
-        let lane = ["?first", "?old", "?x"];
-        Ok(Self {
-            name: name.atom()?.to_string(),
-            entry: entry.clone(),
-            ty,
-            update: compile(update, &["?old", "?x"])?,
-            enter: optional("enter", &["?x"])?.unwrap_or(Expr::Var(0)),
-            combine: optional("combine", &["?a", "?b"])?.ok_or_else(|| missing("`combine`"))?,
-            identity,
-            repeat,
-            undo: optional("undo", &["?a", "?b"])?,
-            lane: optional("lane", &lane)?.map_or_else(|| compile(update, &lane), Ok)?,
-            regroups: clauses.has("regroups"),
-        })
-    }
-
     /// Together these say that one update by the combined operands stands for an update by each,
     /// and that each lane gets what it would have found. Each is a refinement.
     pub fn laws(&self) -> Vec<Rule> {
@@ -149,7 +95,8 @@ impl Reduction {
                 (0..variables.len()).rfind(|&index| left.mentions(index) || right.mentions(index));
             Rule {
                 name: format!("atomic-{}-{law} [{}]", self.name, self.ty),
-                entry: self.entry.clone(),
+                name_span: self.name_span,
+                provenance: self.provenance,
                 phase: Phase::Saturation,
                 relation: Relation::Refinement,
                 depth: left.depth(),
@@ -168,7 +115,8 @@ impl Reduction {
     }
 }
 
-fn variable(name: &str, value: Ty) -> Variable {
+/// A variable of a reduction's expressions.
+pub fn variable(name: &str, value: Ty) -> Variable {
     let ty = match name {
         "?first" => Ty::BOOL,
         "?n" => Ty::I32,

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::error::{Fault, Result, Span};
-use crate::options::Objective;
-use crate::rules::Sexp;
 
 const VERSION: u32 = 1;
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+/// A place among [`CostModel::classes`], which no user's file adds to.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Class(pub u8);
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Cost {
     /// What extraction minimises, in instructions or the time of that many.
@@ -23,12 +25,12 @@ pub struct Cost {
     #[serde(default)]
     pub latency: u32,
     /// The cost and the latency in the built-in model for speed, by which any model's code is measured.
-    #[serde(skip)]
+    #[serde(default)]
     pub usual: (f32, u32),
 }
 
 /// For a target that issues several instructions a cycle, and so waits on the longest chain of them.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DepthCosts {
     /// What each cycle of that chain costs.
@@ -38,7 +40,7 @@ pub struct DepthCosts {
 }
 
 /// For a target whose waves can send one atomic for all their lanes.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AtomicCosts {
     /// How many lanes of a wave are expected to reach an atomic together.
@@ -48,16 +50,16 @@ pub struct AtomicCosts {
 }
 
 /// The figure by which a function chooses between a model and the other built-in ones.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Scarce {
+pub enum Scarce {
     #[default]
     Nothing,
     Size,
     Registers,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CostModel {
     version: u32,
@@ -76,10 +78,10 @@ pub struct CostModel {
     #[serde(default = "allowed")]
     pub spare_bytes: bool,
     #[serde(default)]
-    keep_least: Scarce,
+    pub keep_least: Scarce,
     pub depth: Option<DepthCosts>,
     pub atomics: Option<AtomicCosts>,
-    classes: BTreeMap<String, Cost>,
+    pub classes: BTreeMap<String, Cost>,
 }
 
 fn allowed() -> bool {
@@ -115,7 +117,7 @@ fn located(base: u32, range: Range<usize>) -> Span {
     }
 }
 
-fn read<T: DeserializeOwned>(text: &str, base: u32) -> Result<T> {
+pub fn read<T: DeserializeOwned>(text: &str, base: u32) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         Fault::malformed(
             located(base, error.span().unwrap_or_default()),
@@ -181,15 +183,6 @@ impl fmt::Display for CostModel {
 }
 
 impl CostModel {
-    /// The objective by whose figure each function chooses among the models, if it does.
-    pub fn keep_least(&self) -> Option<Objective> {
-        match self.keep_least {
-            Scarce::Nothing => None,
-            Scarce::Size => Some(Objective::Size),
-            Scarce::Registers => Some(Objective::Registers),
-        }
-    }
-
     /// Takes what a file sets.
     pub fn change(&mut self, text: &str, base: u32) -> Result<()> {
         let changes: Changes = read(text, base)?;
@@ -251,26 +244,13 @@ impl CostModel {
         Ok(())
     }
 
-    /// Spans start at `base`, as those of the rule files do.
-    pub fn parse(text: &str, base: u32) -> Result<Self> {
-        let mut model: Self = read(text, base)?;
-        for class in model.classes.values_mut() {
-            class.usual = (class.cost, class.latency);
-        }
-        debug_assert_eq!(model.version, VERSION);
-        Ok(model)
-    }
-
-    /// The sum of the named classes.
-    pub fn total<'a>(&self, mut names: impl Iterator<Item = &'a Sexp>) -> Result<Cost> {
-        names.try_fold(Cost::default(), |sum, name| {
-            let class = self.classes.get(&**name.atom()?);
-            let class = class.ok_or_else(|| name.fault("the cost model has no such class"))?;
-            Ok(Cost {
-                cost: sum.cost + class.cost,
-                latency: sum.latency + class.latency,
-                usual: (sum.usual.0 + class.usual.0, sum.usual.1 + class.usual.1),
-            })
+    /// The sum of these classes.
+    pub fn total(&self, classes: &[Class]) -> Cost {
+        let of = |class: &Class| self.classes.values().nth(class.0.into());
+        (classes.iter().filter_map(of)).fold(Cost::default(), |sum, class| Cost {
+            cost: sum.cost + class.cost,
+            latency: sum.latency + class.latency,
+            usual: (sum.usual.0 + class.usual.0, sum.usual.1 + class.usual.1),
         })
     }
 }
