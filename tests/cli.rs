@@ -225,6 +225,11 @@ fn an_output_file_keeps_its_permissions_and_its_links() {
         assert_eq!(folder.read("old.s"), assembly, "{link}");
     }
 
+    let reserved = fs::File::create(folder.path("empty.s")).unwrap();
+    write("empty.s");
+    assert_eq!(folder.read("empty.s"), assembly);
+    assert_eq!(reserved.metadata().unwrap().len(), assembly.len() as u64);
+
     assert_eq!(write("/dev/stdout"), assembly);
     assert_eq!(write("/dev/null"), "");
     assert!(

@@ -96,6 +96,12 @@ pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
 
 fn write_file(path: &Path, text: &str) -> io::Result<()> {
     match fs::symlink_metadata(path) {
+        // Drivers make their temporary files first. A rename over one would wait for the disk.
+        Ok(old) if old.is_file() && old.len() == 0 => {
+            let mut file = File::options().write(true).open(path)?;
+            let outcome = file.write_all(text.as_bytes());
+            outcome.inspect_err(|_| _ = file.set_len(0))
+        }
         Ok(old) if old.is_file() => replace(path, &old, text),
         // A device, a pipe or a link has to stay what it is.
         Ok(_) => fs::write(path, text),
