@@ -1,5 +1,7 @@
 //! What the e-graph knows about each class.
 
+use std::rc::Rc;
+
 use cranelift_entity::SecondaryMap;
 use egg::{Analysis, DidMerge, Id};
 use smallvec::SmallVec;
@@ -19,15 +21,16 @@ pub type Point = u32;
 /// Around a cycle of classes, a range could shrink by one for a very long time.
 const MOST_NARROWINGS: u8 = 16;
 
+/// It fills one line of the cache, as a long function's time is mostly misses.
 #[derive(Clone, Debug)]
 pub struct Data {
-    pub facts: Facts,
+    pub facts: Rc<Facts>,
     /// The value is the same in every lane of a wave.
     pub uniform: bool,
     /// The earliest place where some member can be computed.
     pub ready: Point,
     /// The classes that refine this one, and so may stand in for it. No fact flows back from them.
-    pub offers: Vec<Id>,
+    pub offers: Box<[Id]>,
     /// An offer that is never worse. Rules take it in place of this class.
     pub redirect: Option<Id>,
     /// What its members and those of its offers apply.
@@ -36,6 +39,16 @@ pub struct Data {
     /// When a pattern could last have begun to match through this class, new nodes aside.
     pub changed: Round,
     narrowings: u8,
+    /// Where the class was last seen in egg's list of them.
+    pub position: u32,
+}
+
+impl Data {
+    pub fn add_offers(&mut self, offers: &[Id]) {
+        if !offers.is_empty() {
+            self.offers = [&self.offers, offers].concat().into();
+        }
+    }
 }
 
 pub struct Knowledge<'a> {
@@ -78,7 +91,7 @@ impl<'a> Knowledge<'a> {
             Head::Op(operator) => {
                 let is_by_lane = operator.op == Op::CastAddress
                     && self.isa.casts_by_lane(args[0].facts.as_constant());
-                let args: SmallVec<[&Facts; 4]> = args.iter().map(|arg| &arg.facts).collect();
+                let args: SmallVec<[&Facts; 4]> = args.iter().map(|arg| &*arg.facts).collect();
                 let facts = facts::transfer(self.isa.mode, operator, &args);
                 (facts, all_uniform && !is_by_lane)
             }
@@ -89,7 +102,7 @@ impl<'a> Knowledge<'a> {
                     .is_some_and(|bank| self.isa.library.banks[bank].uniform);
                 match &instruction.meaning {
                     Some(meaning) => (
-                        facts::evaluate(self.isa.mode, meaning, &|index| args[index].facts),
+                        facts::evaluate(self.isa.mode, meaning, &|index| *args[index].facts),
                         all_uniform,
                     ),
                     None => (
@@ -125,15 +138,16 @@ fn data_of(egraph: &EGraph, node: &Node) -> Data {
     };
     let round = knowledge.round;
     Data {
-        facts,
+        facts: facts::shared(facts),
         uniform,
         ready,
-        offers: Vec::new(),
+        offers: Box::default(),
         redirect: None,
         kinds: node.kind(),
         born: round,
         changed: round,
         narrowings: 0,
+        position: egraph.number_of_classes() as u32,
     }
 }
 
@@ -164,11 +178,11 @@ impl Analysis<Node> for Knowledge<'_> {
         let facts = if kept.narrowings < MOST_NARROWINGS {
             kept.facts.meet(&other.facts)
         } else {
-            kept.facts
+            *kept.facts
         };
         let (uniform, ready) = (kept.uniform || other.uniform, kept.ready.min(other.ready));
         let [kept_learns, other_learns] = [&*kept, &other]
-            .map(|own| (own.facts, own.uniform, own.ready) != (facts, uniform, ready));
+            .map(|own| (*own.facts, own.uniform, own.ready) != (facts, uniform, ready));
 
         // Only a class from an earlier round has users that were already matched.
         let [kept_is_old, other_is_old] = [&*kept, &other].map(|own| own.born < self.round);
@@ -177,12 +191,14 @@ impl Analysis<Node> for Knowledge<'_> {
             (false, true) if !other_learns && kept.offers.is_empty() => other.changed,
             _ => self.round,
         };
-        kept.narrowings += u8::from(kept.facts != facts);
-        (kept.facts, kept.uniform, kept.ready) = (facts, uniform, ready);
+        if *kept.facts != facts {
+            (kept.facts, kept.narrowings) = (facts::shared(facts), kept.narrowings + 1);
+        }
+        (kept.uniform, kept.ready) = (uniform, ready);
         kept.kinds = kept.kinds | other.kinds;
         kept.born = kept.born.min(other.born);
         kept.redirect = kept.redirect.or(other.redirect);
-        kept.offers.extend(other.offers);
+        kept.add_offers(&other.offers);
         DidMerge(kept_learns, other_learns)
     }
 

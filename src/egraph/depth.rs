@@ -48,10 +48,11 @@ impl Timing {
     pub fn plan<'a>(
         &mut self,
         candidates: &'a Candidates<'a>,
-        choices: &[Option<usize>],
+        choices: &[Option<u32>],
         haste: u32,
     ) {
-        let chosen = |state: State| &candidates.of[state][choices[state].expect("it is needed")];
+        let chosen =
+            |state: State| &candidates.of[state][choices[state].expect("it is needed") as usize];
         let order = needs_first(candidates, chosen);
         let mut total = 0.0;
         for &state in &order {

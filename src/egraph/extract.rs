@@ -44,7 +44,7 @@ pub struct Extraction<'a> {
     components: Components,
     strategy: Strategy,
     /// No state needs itself through these.
-    choices: Vec<Option<usize>>,
+    choices: Vec<Option<u32>>,
     /// What one more user of each state is thought to cost.
     estimates: Vec<f64>,
     /// How many roots and chosen candidates need each state.
@@ -107,10 +107,14 @@ impl<'a> Extraction<'a> {
     }
 
     fn choose(&mut self, state: State, index: usize) {
-        self.choices[state] = Some(index);
+        self.choices[state] = Some(index as u32);
         if let Some(timing) = &mut self.timing {
             timing.choose(state, &self.candidates.of[state][index]);
         }
+    }
+
+    fn choice(&self, state: State) -> Option<usize> {
+        self.choices[state].map(|index| index as usize)
     }
 
     pub fn is_feasible(&self, state: State) -> bool {
@@ -122,7 +126,7 @@ impl<'a> Extraction<'a> {
     }
 
     pub fn chosen(&self, state: State) -> &'a Candidate<'a> {
-        &self.candidates.of[state][self.choices[state].expect("only feasible states are needed")]
+        &self.candidates.of[state][self.choice(state).expect("only feasible states are needed")]
     }
 
     /// Chooses, from the leaves up, for each state that nothing uses yet.
@@ -152,7 +156,7 @@ impl<'a> Extraction<'a> {
     }
 
     fn relax(&mut self, state: State, likely_users: u32) -> Progress {
-        let earlier = self.choices[state];
+        let earlier = self.choice(state);
         if self.users[state] > 0 {
             // It is paid for, but a new user may keep it from being dropped. A little under an even
             // share lets half of a paid value win against computing that half anew.
@@ -232,11 +236,11 @@ impl<'a> Extraction<'a> {
         for position in 0..self.components.order.len() {
             let state = self.components.order[position];
             // What it needs may have become ready sooner or later.
-            if let Some(index) = self.choices[state] {
+            if let Some(index) = self.choice(state) {
                 self.choose(state, index);
             }
             for (index, candidate) in self.candidates.of[state].iter().enumerate() {
-                let is_other = self.users[state] > 0 && self.choices[state] != Some(index);
+                let is_other = self.users[state] > 0 && self.choice(state) != Some(index);
                 if is_other
                     && self.has_feasible_needs(candidate)
                     && !self.may_close_cycle(state, index)

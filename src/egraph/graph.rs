@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use egg::Id;
+use egg::{EClass, Id};
 use smallvec::SmallVec;
 
 use super::analysis::{Data, EGraph, Knowledge, Point};
@@ -69,7 +69,31 @@ impl<'a> Graph<'a> {
     }
 
     pub fn members(&self, class: Id) -> &[Node] {
-        &self.egraph[class].nodes
+        &self.class(class).nodes
+    }
+
+    pub fn parents(&self, class: Id) -> impl Iterator<Item = Id> {
+        self.class(class).parents()
+    }
+
+    /// egg finds a class by hashing, which misses the cache. Only a merge moves one in its list.
+    fn class(&self, class: Id) -> &EClass<Node, Option<Id>> {
+        let class = self.find(class);
+        let listed = self
+            .egraph
+            .classes()
+            .nth(self.data(class).position as usize);
+        listed
+            .filter(|own| own.id == class)
+            .unwrap_or_else(|| &self.egraph[class])
+    }
+
+    fn note_positions(&mut self) {
+        let mut data = mem::take(&mut self.egraph.analysis.classes);
+        for (position, class) in (0..).zip(self.egraph.classes()) {
+            data[usize::from(class.id)].position = position;
+        }
+        self.egraph.analysis.classes = data;
     }
 
     pub fn offering(&self) -> &[Id] {
@@ -112,7 +136,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn guards_hold(&self, guards: &[Guard], bound: &[Id]) -> bool {
-        let facts_of = |index: usize| self.data(bound[index]).facts;
+        let facts_of = |index: usize| *self.data(bound[index]).facts;
         guards.iter().all(|guard| match guard {
             Guard::Constant(index) => self.data(bound[*index]).facts.as_constant().is_some(),
             Guard::Holds(test) => {
@@ -245,7 +269,7 @@ impl<'a> Graph<'a> {
         let data = self.data_mut(class);
         data.kinds = data.kinds | kinds;
         if is_new {
-            data.offers.push(refinement);
+            data.add_offers(&[refinement]);
         }
         if redirects {
             data.redirect = Some(refinement);
@@ -261,6 +285,7 @@ impl<'a> Graph<'a> {
         // egg visits every class, which is wasted if the graph has only grown.
         if !self.egraph.analysis.merged.is_empty() {
             STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
+            self.note_positions();
         }
         let merged = mem::take(&mut self.egraph.analysis.merged);
         for class in self.distinct(merged) {
@@ -295,7 +320,7 @@ impl<'a> Graph<'a> {
         });
         if settles {
             let data = self.data_mut(class);
-            (data.offers, data.redirect) = (Vec::new(), None);
+            (data.offers, data.redirect) = (Box::default(), None);
         }
     }
 
@@ -334,6 +359,6 @@ impl<'a> Graph<'a> {
         if closed.len() > known || redirect != earlier {
             data.changed = round;
         }
-        (data.offers, data.redirect) = (closed, redirect);
+        (data.offers, data.redirect) = (closed.into(), redirect);
     }
 }

@@ -79,16 +79,22 @@ pub fn listing(task: Task) -> Result<String> {
 }
 
 pub fn select(task: Task) -> Result<machine::Function> {
-    extract(task, saturated(task)?, &|_, candidates, extraction| {
-        info_span!("place").in_scope(|| emit::emit(task, candidates, &extraction))
-    })
+    extract(
+        task,
+        saturated(task)?,
+        &|imported, candidates, extraction| {
+            // The code then takes the graph's memory.
+            drop(imported);
+            info_span!("place").in_scope(|| emit::emit(task, candidates, &extraction))
+        },
+    )
 }
 
 /// Chooses the instructions of a saturated graph, and hands the choice to `finish`.
 pub fn extract<'a, T>(
     task: Task<'a>,
     mut imported: Imported<'a>,
-    finish: &impl for<'s> Fn(&'s Imported<'a>, &'s Candidates<'s>, Extraction<'s>) -> T,
+    finish: &impl for<'s> Fn(Imported<'a>, &'s Candidates<'s>, Extraction<'s>) -> T,
 ) -> Result<T> {
     let mut batches = 0;
     loop {
@@ -98,7 +104,7 @@ pub fn extract<'a, T>(
             .in_scope(|| Extraction::new(&candidates, task.strategy, task.isa.library.costs.depth));
         debug!(candidates = candidates.of.total());
         if extraction.is_complete() {
-            return Ok(finish(&imported, &candidates, extraction));
+            return Ok(finish(imported, &candidates, extraction));
         }
         let fault = first_obstacle(task, &imported, &candidates, &extraction);
         batches += 1;

@@ -124,15 +124,16 @@ pub fn place(
     }
 
     let may_leave = (!free_hoisting).then(|| frees_an_input(extraction, &roots, &order, count));
-    let mut latest: Vec<Option<usize>> = vec![None; count];
-    let note_use = |latest: &mut Option<usize>, block: usize| {
-        *latest = Some(latest.map_or(block, |known| dominators.common(known, block)))
+    let mut latest: Vec<Option<u32>> = vec![None; count];
+    let note_use = |latest: &mut Option<u32>, block: usize| {
+        *latest =
+            Some(latest.map_or(block, |known| dominators.common(known as usize, block)) as u32)
     };
     uses.into_iter()
         .for_each(|(state, block)| note_use(&mut latest[state], block));
     let mut states = vec![Vec::new(); program.blocks.len()];
     for &state in order.iter().rev() {
-        let mut best = latest[state].expect("users come before what they need");
+        let mut best = latest[state].expect("users come before what they need") as usize;
         let mut above = best;
         let may_leave = may_leave.as_ref().is_none_or(|frees| frees[state]);
         while may_leave && is_in_small_loop(best) && above > earliest[state] {

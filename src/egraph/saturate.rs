@@ -217,11 +217,7 @@ fn distances_to_change(graph: &Graph) -> Vec<u8> {
             }
         }
         if distance < DEEPEST_PATTERN {
-            reached.extend(
-                level
-                    .iter()
-                    .flat_map(|&class| graph.egraph[class].parents()),
-            );
+            reached.extend(level.iter().flat_map(|&class| graph.parents(class)));
         }
     }
     distances

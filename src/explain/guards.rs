@@ -134,14 +134,14 @@ impl Doubter<'_, '_, '_> {
 
     fn value(&self, expr: &Expr) -> Option<u64> {
         let graph = &self.names.imported.graph;
-        let variable = |index: usize| graph.data(self.bound[index]).facts;
+        let variable = |index: usize| *graph.data(self.bound[index]).facts;
         facts::evaluate(graph.isa.mode, expr, &variable).as_constant()
     }
 
     /// Says so, if the test is only unknown because an integer may be negative.
     fn doubt_signs(&self, test: &Expr, rule: &Rule, doubts: &mut Doubts) -> bool {
         let graph = &self.names.imported.graph;
-        let facts = |index: usize| graph.data(self.bound[index]).facts;
+        let facts = |index: usize| *graph.data(self.bound[index]).facts;
         let natural = |index: usize| {
             let width = facts(index).width();
             facts(index).meet(&Facts::in_range(width, 0, 1 << (width - 1)))

@@ -149,12 +149,12 @@ fn solve<T>(
                 classes[candidates.states_of(class)].fill(class);
             }
             let mut solution = Solution {
-                imported,
+                imported: &imported,
                 candidates,
                 extraction,
                 classes,
             };
-            read(&Names::new(job, imported), &mut solution)
+            read(&Names::new(job, &imported), &mut solution)
         })
     })
 }

@@ -1,7 +1,8 @@
-//! Remembers recent transfers. Most values share their facts with many others, and guards ask the same of each.
+//! Remembers recent facts and transfers. Most values share their facts with many others, and guards ask the same of each.
 
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
@@ -20,12 +21,13 @@ struct Transfer {
 
 thread_local! {
     static RECENT: RefCell<[Option<Box<Transfer>>; SLOTS]> = const { RefCell::new([const { None }; SLOTS]) };
+    static SHARED: RefCell<[Option<Rc<Facts>>; SLOTS]> = const { RefCell::new([const { None }; SLOTS]) };
 }
 
 /// Enough of the facts to tell most apart.
-fn slot(operator: Operator, args: &[&Facts]) -> usize {
+fn slot(seed: impl Hash, args: &[&Facts]) -> usize {
     let mut hasher = FxHasher::default();
-    operator.hash(&mut hasher);
+    seed.hash(&mut hasher);
     for Facts { known, .. } in args {
         hasher.write_u64(known.ints.zeros.rotate_left(7) ^ known.ints.unsigned.low);
         if let Some(floats) = &known.floats {
@@ -33,6 +35,14 @@ fn slot(operator: Operator, args: &[&Facts]) -> usize {
         }
     }
     hasher.finish() as usize % SLOTS
+}
+
+/// The same facts, in one place with their equals if those were seen of late.
+pub fn shared(facts: Facts) -> Rc<Facts> {
+    SHARED.with_borrow_mut(|shared| match &mut shared[slot(facts.width, &[&facts])] {
+        Some(known) if **known == facts => known.clone(),
+        other => other.insert(facts.into()).clone(),
+    })
 }
 
 pub fn remembered(

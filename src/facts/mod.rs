@@ -23,6 +23,7 @@ use crate::rules::{Expr, Head};
 pub use floats::{CLASS_COUNT, Floats, rank};
 pub use ints::Ints;
 pub use known::{Known, transfer as transfer_known};
+pub use memo::shared;
 pub use range::Range;
 pub(crate) use word::word_operators;
 pub use word::{Plain, Word};

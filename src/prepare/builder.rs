@@ -1,6 +1,7 @@
 //! Makes the values of a [`Program`]. Equal operations become one value, with the flags that all carry.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{Application, Program, Value, ValueId};
@@ -16,7 +17,7 @@ pub struct Builder {
     /// The instruction that new values come from.
     pub span: Span,
     constants: FxHashMap<(u32, u64), ValueId>,
-    applications: FxHashMap<(Head, SmallVec<[ValueId; 4]>), ValueId>,
+    applications: IndexMap<(Head, SmallVec<[ValueId; 4]>), ValueId, FxBuildHasher>,
 }
 
 impl Builder {

@@ -110,7 +110,7 @@ impl Slots {
         let Some(first) = operation.operands.first() else {
             return;
         };
-        self.pointers[result] = match (&operation.opcode, self.pointer(first)) {
+        let pointer = match (&operation.opcode, self.pointer(first)) {
             (Opcode::Alloca { element, .. }, _) if block == 0 && !element.is_scalable() => {
                 let count = first.literal().unwrap_or(u64::MAX);
                 self.sizes[result] = context.layout.alloc_size(element).saturating_mul(count);
@@ -126,6 +126,9 @@ impl Slots {
             }
             _ => None,
         };
+        if pointer.is_some() {
+            self.pointers[result] = pointer;
+        }
     }
 
     fn pointer(&self, operand: &Operand) -> Option<(LocalId, u64)> {

@@ -16,7 +16,7 @@ impl<'a> Extraction<'a> {
     pub fn losers(&mut self, state: State) -> Vec<(&'a Candidate<'a>, f64)> {
         let (chosen, mut losers) = (self.chosen(state), Vec::new());
         for (index, other) in self.candidates.of[state].iter().enumerate() {
-            if self.choices[state] == Some(index)
+            if self.choice(state) == Some(index)
                 || !self.has_feasible_needs(other)
                 || self.may_close_cycle(state, index)
             {

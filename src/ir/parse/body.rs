@@ -1,9 +1,9 @@
 //! The grammar of a function's body: its blocks, and the names of its values.
 
-use std::collections::hash_map::Entry;
-
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use rustc_hash::FxBuildHasher;
 
 use super::Parser;
 use super::call::DEBUG_CALL;
@@ -15,7 +15,8 @@ use crate::ir::{Block, BlockId, Instruction, Local, LocalId, Opcode, Type};
 #[derive(Default)]
 pub struct Scope<'a> {
     is_open: bool,
-    symbols: FxHashMap<Name<'a>, Symbol>,
+    /// In order, since most uses are of a recent name, which is then still in the cache.
+    symbols: IndexMap<Name<'a>, Symbol, FxBuildHasher>,
     locals: PrimaryMap<LocalId, Local>,
     /// From a block's id by first mention to its id in source order.
     block_order: PrimaryMap<BlockId, BlockId>,

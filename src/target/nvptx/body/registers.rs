@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::machine::{Name, Reg};
 
@@ -30,13 +31,13 @@ pub fn type_of(width: u32) -> &'static str {
 
 pub struct Registers {
     /// Each register's number in its class, from 1 in the order of the text.
-    numbers: FxHashMap<(Name, usize), u32>,
+    numbers: IndexMap<(Name, u8), u32, FxBuildHasher>,
     counts: [u32; CLASSES.len()],
 }
 
 impl Registers {
     pub fn with_capacity(count: usize) -> Self {
-        let numbers = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+        let numbers = IndexMap::with_capacity_and_hasher(count, FxBuildHasher);
         Self {
             numbers,
             counts: [0; CLASSES.len()],
@@ -45,10 +46,13 @@ impl Registers {
 
     pub fn name(&mut self, reg: Reg) -> String {
         let class = class(reg.width);
-        let number = self.numbers.entry((reg.name, class)).or_insert_with(|| {
-            self.counts[class] += 1;
-            self.counts[class]
-        });
+        let number = self
+            .numbers
+            .entry((reg.name, class as u8))
+            .or_insert_with(|| {
+                self.counts[class] += 1;
+                self.counts[class]
+            });
         String::with_capacity(16) + CLASSES[class].1 + itoa::Buffer::new().format(*number)
     }
 
