@@ -14,6 +14,8 @@ use crate::rules::Head;
 
 /// How many instructions an access looks through for the pointer that its own is derived from.
 const LONGEST_CHAIN: usize = 6;
+/// How deep in an index it looks for scalings.
+const SCALING_DEPTH: usize = 4;
 
 /// An index that is no scalar literal, and the bytes that each of its units stands for.
 #[derive(Clone, Copy)]
@@ -227,6 +229,9 @@ impl Translator<'_> {
                 _ => break,
             }
             root = &operation.operands[0];
+        }
+        for step in &steps {
+            self.note_exact_scalings(step.index, SCALING_DEPTH);
         }
         let mut address = self.address_in(root, space)?;
         if let Some(moving) = self.address_by_induction(root, address, &steps)? {

@@ -52,6 +52,7 @@ impl<'a> Translator<'a> {
 
     pub fn end_block(&mut self, exit: Exit) {
         self.state.exact_sums.clear();
+        self.state.exact_scalings.clear();
         let block = &mut self.builder.program.blocks[self.block];
         (block.exit, block.span) = (exit, self.builder.span);
     }

@@ -7,7 +7,7 @@ use super::ValueId;
 use super::address::{Step, index_bits};
 use super::translate::Translator;
 use crate::error::Result;
-use crate::ir::{Binary, Cast, DataLayout, Flags, Opcode, Operand, Operation};
+use crate::ir::{Binary, Cast, DataLayout, Flags, LocalId, Opcode, Operand, Operation};
 use crate::meaning::{Op, sign_extend};
 
 /// How many instructions of one index are looked through.
@@ -48,8 +48,14 @@ impl Reading {
     }
 
     /// The reading of the operands that gives this reading of the result, with the same arithmetic.
-    pub fn through(self, layout: &DataLayout, operation: &Operation, width: u32) -> Option<Self> {
-        let has = |flags: Flags| operation.flags.intersects(flags);
+    fn through(
+        self,
+        layout: &DataLayout,
+        operation: &Operation,
+        flags: Flags,
+        width: u32,
+    ) -> Option<Self> {
+        let has = |any: Flags| flags.intersects(any);
         let is_narrow = || index_bits(layout, &operation.operands[0]) < width;
         Some(match (&operation.opcode, self) {
             (Opcode::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc), Self::Wrapping)
@@ -64,6 +70,7 @@ impl Reading {
             (Opcode::Binary(Binary::Or), _) if !has(Flags::DISJOINT) => return None,
             (Opcode::Binary(binary), _) if is_linear(*binary) => match self {
                 Self::Wrapping => Self::Wrapping,
+                Self::NonNegative if keeps_sign(layout, operation, flags) => Self::NonNegative,
                 Self::Unsigned | Self::NonNegative if has(Flags::NUW | Flags::DISJOINT) => {
                     Self::Unsigned
                 }
@@ -87,6 +94,32 @@ fn is_linear(binary: Binary) -> bool {
     matches!(binary, Add | Or | Sub | Mul | Shl)
 }
 
+/// Whether a result that is not negative shows that no operand is. A product of 0 needs none to be.
+fn keeps_sign(layout: &DataLayout, operation: &Operation, flags: Flags) -> bool {
+    let factor = || Reading::Signed.literal(layout, &operation.operands[1]);
+    match operation.opcode {
+        Opcode::Binary(Binary::Add | Binary::Or) => flags.intersects(Flags::NUW | Flags::DISJOINT),
+        Opcode::Binary(Binary::Shl) => flags.intersects(Flags::NUW | Flags::NSW),
+        Opcode::Binary(Binary::Mul) => {
+            flags.contains(Flags::NUW)
+                || flags.contains(Flags::NSW) && factor().is_some_and(|bits| bits.cast_signed() > 0)
+        }
+        _ => false,
+    }
+}
+
+/// A `mul` or a `shl` of a local by a literal.
+pub type Scaling = (bool, LocalId, u64);
+
+fn scaling(operation: &Operation) -> Option<Scaling> {
+    let (Opcode::Binary(binary @ (Binary::Mul | Binary::Shl)), [scaled, by]) =
+        (&operation.opcode, &operation.operands[..])
+    else {
+        return None;
+    };
+    Some((*binary == Binary::Shl, scaled.local()?, by.literal()?))
+}
+
 /// `operand * scale + constant`.
 #[derive(Clone, Copy)]
 pub struct Term<'a> {
@@ -97,13 +130,44 @@ pub struct Term<'a> {
 }
 
 impl<'a> Translator<'a> {
+    /// How to read the operands of an operation that is read so.
+    pub fn reading_through(
+        &self,
+        reading: Reading,
+        operation: &Operation,
+        width: u32,
+    ) -> Option<Reading> {
+        let mut flags = operation.flags;
+        if scaling(operation).is_some_and(|own| self.state.exact_scalings.contains(&own)) {
+            flags |= Flags::NSW;
+        }
+        reading.through(self.context.layout, operation, flags, width)
+    }
+
+    /// Notes what an access with this index shows. LLVM often drops `nsw` from the copies that it unrolls.
+    pub fn note_exact_scalings(&mut self, index: &Operand, depth: usize) {
+        let Some(operation) = self.state.survey.definition(index).filter(|_| depth > 0) else {
+            return;
+        };
+        match operation.opcode {
+            Opcode::Cast(Cast::ZExt | Cast::SExt) => {}
+            Opcode::Binary(binary) if is_linear(binary) => {}
+            _ => return,
+        }
+        let exact = scaling(operation).filter(|_| operation.flags.contains(Flags::NSW));
+        self.state.exact_scalings.extend(exact);
+        for operand in &operation.operands {
+            self.note_exact_scalings(operand, depth - 1);
+        }
+    }
+
     /// The same term, over the operand of a cast or of an operation with a literal.
     pub fn inner_term(&self, term: Term, width: u32) -> Option<Term<'a>> {
         let (layout, operation) = (
             self.context.layout,
             self.state.survey.definition(term.operand)?,
         );
-        let reading = term.reading.through(layout, operation, width)?;
+        let reading = self.reading_through(term.reading, operation, width)?;
         let mut inner = Term {
             operand: &operation.operands[0],
             reading,
@@ -166,9 +230,14 @@ impl<'a> Translator<'a> {
                 && sum.operands[1].literal().is_none()
                 && matches!(layout.scalar_bits(&sum.ty), 32 | 64)
         });
-        let read = sum.and_then(|sum| Some((sum, term.reading.through(layout, sum, width)?)));
+        let read = sum.and_then(|sum| Some((sum, self.reading_through(term.reading, sum, width)?)));
         let Some((sum, reading)) = read else {
             return Ok(None);
+        };
+        // A side that is not negative may be a negative number plus a constant.
+        let reading = match reading {
+            Reading::NonNegative => Reading::Unsigned,
+            reading => reading,
         };
         let (mut rests, mut added) = (Vec::new(), 0u64);
         for operand in &sum.operands {
@@ -178,7 +247,11 @@ impl<'a> Translator<'a> {
                 scale: 1,
                 constant: 0,
             };
-            let is_offset = |inner: &Term| inner.scale == 1 && inner.operand.ty == operand.ty;
+            // An unsigned sum may overflow once a side is larger.
+            let is_offset = |inner: &Term| {
+                (inner.scale == 1 && inner.operand.ty == operand.ty)
+                    && (reading != Reading::Unsigned || inner.constant.cast_signed() >= 0)
+            };
             let side = self
                 .inner_term(side, width)
                 .filter(is_offset)
@@ -186,13 +259,14 @@ impl<'a> Translator<'a> {
             rests.push(self.operand(side.operand)?[0]);
             added = added.wrapping_add(side.constant);
         }
-        let rest = self.builder.integer(Op::Add, &rests);
+        let sides = [rests[0].min(rests[1]), rests[0].max(rests[1])];
         if added == 0 && reading == Reading::Signed {
-            self.state.exact_sums.insert(rest);
+            self.state.exact_sums.insert(sides);
         }
-        if added == 0 || reading == Reading::Signed && !self.state.exact_sums.contains(&rest) {
+        if added == 0 || reading == Reading::Signed && !self.state.exact_sums.contains(&sides) {
             return Ok(None);
         }
+        let rest = self.builder.integer(Op::Add, &sides);
         let count = self.builder.resize(rest, width, reading.extension());
         let constant = term.constant.wrapping_add(added.wrapping_mul(term.scale));
         Ok(Some((self.builder.scaled(count, term.scale), constant)))

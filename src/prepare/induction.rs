@@ -109,7 +109,7 @@ impl Translator<'_> {
         factor: Option<ValueId>,
         parts: &mut Parts,
     ) -> Result<bool> {
-        let (layout, width) = (self.context.layout, self.builder.width(parts.start));
+        let width = self.builder.width(parts.start);
         let counter = self.counter(term, parts.header, width)?;
         if counter.is_some() || self.is_known_before(term.operand, parts.header) {
             self.add_leaf(term, counter, factor, parts)?;
@@ -123,7 +123,8 @@ impl Translator<'_> {
             return self.take_apart(inner, factor, parts);
         }
         let operation = self.state.survey.definition(term.operand);
-        let read = operation.and_then(|own| Some((own, term.reading.through(layout, own, width)?)));
+        let read =
+            operation.and_then(|own| Some((own, self.reading_through(term.reading, own, width)?)));
         let Some((operation, reading)) = read else {
             return Ok(false);
         };

@@ -15,6 +15,7 @@ mod cleanup;
 mod control;
 mod convention;
 mod copy;
+mod counters;
 mod decide;
 mod early;
 mod effect;
@@ -38,6 +39,7 @@ mod survey;
 mod switch;
 mod tidy;
 mod translate;
+mod users;
 mod variables;
 
 pub use program::{
@@ -97,6 +99,9 @@ impl translate::Translator<'_> {
     pub fn finish(mut self) -> Program {
         let (context, builder) = (self.context, &mut self.builder);
         cleanup::clean_up(&mut builder.program);
+        if counters::merge_counters(builder) {
+            cleanup::clean_up(&mut builder.program);
+        }
         decide::decide_branches(&mut builder.program, context.isa.mode);
         if builder.program.blocks.len() > 1 {
             let limit = context.isa.library.costs.speculation_limit;

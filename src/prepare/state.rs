@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::index::Scaling;
 use super::induction::Inductions;
 use super::pointers::{Object, Pointers};
 use super::slots::Slots;
@@ -24,7 +25,9 @@ pub struct State<'a> {
     /// What each access reaches. Until the regions are settled, an effect's region is an index into this.
     pub objects: Option<Vec<(Object, Option<AliasType<'a>>)>>,
     /// Sums that an access in this block has shown to be free of signed overflow.
-    pub exact_sums: FxHashSet<ValueId>,
+    pub exact_sums: FxHashSet<[ValueId; 2]>,
+    /// Scalings of which the same is known.
+    pub exact_scalings: FxHashSet<Scaling>,
     /// For the phis with many sources, the operand that each source gives.
     pub phi_operands: FxHashMap<LocalId, FxHashMap<BlockId, usize>>,
     pub symbols: FxHashMap<GlobalId, ValueId>,
@@ -44,6 +47,7 @@ impl<'a> State<'a> {
             instruction: first,
             objects: Some(Vec::new()),
             exact_sums: FxHashSet::default(),
+            exact_scalings: FxHashSet::default(),
             phi_operands: FxHashMap::default(),
             symbols: FxHashMap::default(),
             survey,

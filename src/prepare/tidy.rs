@@ -1,9 +1,9 @@
 //! Makes the choices that depend on a value's users.
 
-use cranelift_entity::SecondaryMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::regions::constant_argument;
+use super::users::{Users, users};
 use super::{Action, Application, Program, Value, ValueId};
 use crate::facts::{self, Facts};
 use crate::ir::Flags;
@@ -21,29 +21,6 @@ pub fn tidy(program: &mut Program, isa: &Isa) {
         fuse(program, value, &users, isa);
         inherit_no_nans(program, value);
     }
-}
-
-/// For each value, the pure values that use it, and a `None` for each use by the skeleton.
-type Users = SecondaryMap<ValueId, SmallVec<[Option<ValueId>; 2]>>;
-
-fn users(program: &Program, order: &[ValueId]) -> Users {
-    let mut users = Users::new();
-    users.resize(program.values.len());
-    for &value in order {
-        program
-            .operands(value)
-            .iter()
-            .for_each(|&operand| users[operand].push(Some(value)));
-    }
-    for block in &program.blocks {
-        let by_effects = block.effects.iter().flat_map(|effect| &effect.args);
-        let by_edges = block.exit.edges().iter().flat_map(|edge| &edge.args);
-        by_effects
-            .chain(by_edges)
-            .chain(&block.exit.operands())
-            .for_each(|&operand| users[operand].push(None));
-    }
-    users
 }
 
 /// Makes a narrow load signed if a user reads it as signed and none as unsigned.

@@ -60,3 +60,84 @@ define i32 @from_below(i16 %i) {
   %r = load i32, ptr %at
   ret i32 %r
 }
+
+; The whole sum fits in 32 bits, but not without the subtraction, so the constant stays inside.
+; run: -1, 1 -> 11
+define i32 @less_before_sum(i32 %x, i32 %y) {
+  %less = sub nuw i32 %x, 1
+  %sum = add nuw i32 %less, %y
+  %wide = zext i32 %sum to i64
+  %index = sub i64 %wide, 4294967291
+  %at = getelementptr i32, ptr @table, i64 %index
+  %r = load i32, ptr %at
+  ret i32 %r
+}
+
+; Neither side of the sum is negative, though what one is computed from is.
+; run: -3, 1 -> 5
+define i32 @sum_from_below(i32 %x, i32 %y) {
+  %more = add nsw i32 %x, 4
+  %sum = add nuw nsw i32 %more, %y
+  %index = zext nneg i32 %sum to i64
+  %at = getelementptr i32, ptr @table, i64 %index
+  %r = load i32, ptr %at
+  ret i32 %r
+}
+
+; A sum that is not negative has no negative part, so `nsw` alone makes the product a line.
+; reject sm_90: shl
+; expect sm_90: +16]
+; run: 1, 4 -> 88
+define i32 @unrolled_column(i32 %first, i32 %rows) {
+entry:
+  br label %loop
+loop:
+  %row = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %most, %loop ]
+  %start = shl nsw i32 %row, 2
+  %index = add nuw nsw i32 %start, %first
+  %wide = zext nneg i32 %index to i64
+  %at = getelementptr inbounds i32, ptr @table, i64 %wide
+  %a = load i32, ptr %at
+  %odd = or disjoint i32 %row, 1
+  %odd.start = shl nsw i32 %odd, 2
+  %odd.index = add nuw nsw i32 %odd.start, %first
+  %odd.wide = zext nneg i32 %odd.index to i64
+  %odd.at = getelementptr inbounds i32, ptr @table, i64 %odd.wide
+  %b = load i32, ptr %odd.at
+  %more = add i32 %sum, %a
+  %most = add i32 %more, %b
+  %next = add nuw nsw i32 %row, 2
+  %done = icmp eq i32 %next, %rows
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i32 %most
+}
+
+; The first load shows that the shift does not overflow, which its copy does not say.
+; reject sm_90: shl
+; expect sm_90: +8]
+; run: 4 -> 35
+define i32 @copy_without_nsw(i32 %count) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %most, %loop ]
+  %twice = shl nuw nsw i32 %i, 1
+  %wide = zext nneg i32 %twice to i64
+  %at = getelementptr inbounds i32, ptr @table, i64 %wide
+  %a = load i32, ptr %at
+  %again = shl nuw i32 %i, 1
+  %signed = sext i32 %again to i64
+  %after = getelementptr inbounds i32, ptr @table, i64 %signed
+  %further = getelementptr inbounds i8, ptr %after, i64 8
+  %b = load i32, ptr %further
+  %more = add i32 %sum, %a
+  %most = add i32 %more, %b
+  %next = add nuw nsw i32 %i, 2
+  %done = icmp eq i32 %next, %count
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i32 %most
+}
