@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use harness::{Build, TestFile, check_interpreter, check_target};
+use harness::{Build, TestFile, check_gpu, check_interpreter, check_target, has_gpu_runs};
 use libtest_mimic::{Arguments, Trial};
 
 fn main() -> ExitCode {
@@ -30,7 +30,7 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// One for each target of the file, and one for its `run` lines in the interpreter.
+/// One for each target of the file, and one for its `run` lines in the interpreter and on a GPU.
 fn trials(root: &Path, path: &Path) -> Vec<Trial> {
     let name = path.strip_prefix(root).unwrap_or(path).display();
     if path.extension().is_some_and(|ending| ending == "c") {
@@ -51,6 +51,11 @@ fn trials(root: &Path, path: &Path) -> Vec<Trial> {
     };
     let mut trials = Vec::new();
     for target in file.targets.clone() {
+        if has_gpu_runs(&file, &target) {
+            let (file, target) = (file.clone(), target.clone());
+            let name = format!("{name}::{}::gpu", target.name);
+            trials.push(Trial::test(name, move || Ok(check_gpu(&file, &target)?)));
+        }
         let file = file.clone();
         let name = format!("{name}::{}", target.name);
         trials.push(Trial::test(name, move || Ok(check_target(&file, &target)?)));

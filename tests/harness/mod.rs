@@ -2,6 +2,7 @@
 
 mod assembly;
 mod directives;
+mod gpu;
 mod programs;
 mod qemu;
 mod target;
@@ -57,6 +58,18 @@ pub fn check_target(file: &TestFile, target: &Target) -> Result<()> {
     let calls = file.runs(Some(target)).collect::<Result<Vec<Call>>>()?;
     let is_runnable = target.family == Family::Hexagon && !calls.is_empty();
     all(texts.chain(is_runnable.then(|| qemu::check(target, &object, &calls))))
+}
+
+/// Whether the target has `run` lines, and a GPU is present that can run them.
+pub fn has_gpu_runs(file: &TestFile, target: &Target) -> bool {
+    let is_refused = (file.directives.iter())
+        .any(|own| own.applies_to(target) && matches!(own.check, Check::Error(_)));
+    !is_refused && file.runs(Some(target)).next().is_some() && gpu::runs(target)
+}
+
+pub fn check_gpu(file: &TestFile, target: &Target) -> Result<()> {
+    let calls = file.runs(Some(target)).collect::<Result<Vec<Call>>>()?;
+    gpu::check(target, &file.path, &calls)
 }
 
 fn check_refusal(command: &mut Command, messages: &[&str]) -> Result<()> {

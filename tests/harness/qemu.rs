@@ -74,7 +74,9 @@ fn caller(calls: &[Call]) -> Result<String> {
         }
         declarations.push(format!("declare {callee}({})", parameters.join(", ")));
         _ = writeln!(body, "%r{index} = call {callee}({})", arguments.join(", "));
-        report(&function.result, &format!("%r{index}"), &mut body)?;
+        for wide in (function.result).widen_scalars(&format!("%r{index}"), &mut body)? {
+            _ = writeln!(body, "call void @harness_report(i64 {wide})");
+        }
     }
     declarations.dedup();
     let declarations = declarations.join("\n");
@@ -99,23 +101,4 @@ fn constant(ty: &Type, bits: &mut impl Iterator<Item = u64>) -> Result<String> {
     let parts = parts.map(|part| Ok(format!("{part} {}", constant(part, bits)?)));
     let parts = parts.collect::<Result<Vec<_>>>()?.join(", ");
     Ok(format!("{open} {parts} {close}"))
-}
-
-fn report(ty: &Type, value: &str, body: &mut String) -> Result<()> {
-    if let Type::Scalar(name) = ty {
-        let width = Scalar::named(name)?.width;
-        let widen = if width < 64 { "zext" } else { "bitcast" };
-        _ = writeln!(body, "{value}.bits = bitcast {ty} {value} to i{width}");
-        _ = writeln!(body, "{value}.wide = {widen} i{width} {value}.bits to i64");
-        _ = writeln!(body, "call void @harness_report(i64 {value}.wide)");
-    }
-    for (index, part) in ty.parts().into_iter().enumerate() {
-        let extraction = match ty {
-            Type::Vector(..) => format!("extractelement {ty} {value}, i32 {index}"),
-            _ => format!("extractvalue {ty} {value}, {index}"),
-        };
-        _ = writeln!(body, "{value}.{index} = {extraction}");
-        report(part, &format!("{value}.{index}"), body)?;
-    }
-    Ok(())
 }

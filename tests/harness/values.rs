@@ -1,7 +1,7 @@
 //! The types and values of `run` lines. They are read here, and not by eopt, so that a fault in
 //! eopt's reading of a value cannot hide.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::Result;
 
@@ -76,6 +76,27 @@ impl Type {
         let parts = self.parts().into_iter().zip(items);
         let leaves = parts.map(|(part, item)| part.leaves(item));
         Ok(leaves.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Writes IR that makes an i64 of each scalar of `value`, and gives their names.
+    pub fn widen_scalars(&self, value: &str, body: &mut String) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        if let Self::Scalar(name) = self {
+            let width = Scalar::named(name)?.width;
+            let widen = if width < 64 { "zext" } else { "bitcast" };
+            _ = writeln!(body, "{value}.bits = bitcast {self} {value} to i{width}");
+            _ = writeln!(body, "{value}.wide = {widen} i{width} {value}.bits to i64");
+            names.push(format!("{value}.wide"));
+        }
+        for (index, part) in self.parts().into_iter().enumerate() {
+            let extraction = match self {
+                Self::Vector(..) => format!("extractelement {self} {value}, i32 {index}"),
+                _ => format!("extractvalue {self} {value}, {index}"),
+            };
+            _ = writeln!(body, "{value}.{index} = {extraction}");
+            names.extend(part.widen_scalars(&format!("{value}.{index}"), body)?);
+        }
+        Ok(names)
     }
 
     /// The bits of each scalar of a written value.

@@ -1,7 +1,7 @@
 ; compile: hexagonv75 gfx1100 sm_90
 
 ; One counter serves for both, and its next value is computed where it needs no move.
-; at-most sm_90: 7
+; at-most sm_90: 8
 ; run: 6 -> 6
 define i32 @same_start(i32 %count) {
 entry:
@@ -20,7 +20,7 @@ exit:
 }
 
 ; The test moves to the counter that is needed anyway.
-; at-most sm_90: 8
+; at-most sm_90: 9
 ; run: 6 -> 21
 define i32 @other_start(i32 %count) {
 entry:

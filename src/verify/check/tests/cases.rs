@@ -6,7 +6,7 @@ use quickcheck::Gen;
 
 use crate::isa::{Bank, Carrier, Encoding, Form, Instruction, Isa, Selectable};
 use crate::machine::{Inst, Kind, Operand, Reg, Value};
-use crate::meaning::{Concrete, Domain, Mode, Ty, apply, mask};
+use crate::meaning::{Concrete, Domain, Format, Mode, Op, Ty, apply, mask};
 use crate::rules::{Expr, Guard, Head};
 use crate::verify::inputs::{Inputs, below, uniform};
 use crate::verify::partial::Partial;
@@ -159,6 +159,19 @@ impl Case {
         inst
     }
 
+    /// Hardware flushes a result that only rounding takes up to the least normal number. The meanings round first.
+    fn is_flushed_early(&self, meant: <Partial as Domain>::Value, result: u64) -> bool {
+        let mut rounds = false;
+        self.instruction.meaning.iter().for_each(|meaning| {
+            meaning.walk(&mut |part| {
+                rounds |= matches!(part, Expr::Apply(Head::Op(own), _)
+                    if own.ty == Ty::F32 && matches!(own.op, Op::FMul | Op::Fma | Op::FDiv | Op::FpTrunc));
+            });
+        });
+        let least = Format::F32.least_normal();
+        self.mode.flush_f32 && rounds && result << 33 == 0 && meant.covers(result | least)
+    }
+
     /// A complaint, unless the meaning allows this result for the row.
     pub fn judge(&self, row: &[u64], result: u64) -> Option<String> {
         let Instruction {
@@ -175,7 +188,7 @@ impl Case {
             });
             let operands: Vec<_> = operands.collect();
             let meant = evaluate(&mut d, self.mode, meaning.as_ref()?, &operands);
-            if meant.covers(result) {
+            if meant.covers(result) || self.is_flushed_early(meant, result) {
                 return None;
             }
             if !d.choices.advance() {
