@@ -9,6 +9,7 @@ mod header;
 mod loops;
 mod measure;
 mod names;
+mod selects;
 mod space;
 mod variables;
 mod version;
@@ -123,6 +124,7 @@ impl Backend for Emitter {
         _: &Signature,
         mut code: machine::Function,
     ) -> Result<String> {
+        selects::keep_apart(&mut code, job.isa);
         wide::split(&mut code);
         copies::remove(&mut code, job.isa);
         let interface = abi::Interface::new(job.target, job.module, job.id, job.function)?;
