@@ -2,19 +2,12 @@
 //!
 //! `cargo bench --bench atomics` needs the driver and llc 22. `LLC` names another llc.
 
-use std::error::Error;
-use std::io::Write;
-use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::time::Instant;
+mod device;
 
-use cudarc::driver::{CudaContext, CudaModule, LaunchConfig, PushKernelArg, sys};
-use cudarc::nvrtc::Ptx;
+use cudarc::driver::{LaunchConfig, PushKernelArg};
+use device::{Device, Outcome};
 use eopt::{FloatAtomics, Options};
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
-const RUNS: usize = 7;
 const LAUNCH: LaunchConfig = LaunchConfig {
     grid_dim: (2048, 1, 1),
     block_dim: (256, 1, 1),
@@ -58,47 +51,6 @@ fn kernel((op, ty, cast): (&str, &str, &str), is_used: bool) -> (String, String)
     (name, text)
 }
 
-fn by_llc(source: &str, cpu: &str) -> Outcome<String> {
-    let mut llc = Command::new(std::env::var_os("LLC").unwrap_or("llc-22".into()))
-        .args([
-            "-O2",
-            "-mtriple=nvptx64-nvidia-cuda",
-            &format!("-mcpu={cpu}"),
-        ])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    llc.stdin
-        .take()
-        .expect("it is piped")
-        .write_all(source.as_bytes())?;
-    Ok(String::from_utf8(llc.wait_with_output()?.stdout)?)
-}
-
-/// The microseconds of the fastest run, and what the cell ends as.
-fn time(context: &Arc<CudaContext>, module: &Arc<CudaModule>, name: &str) -> Outcome<(f64, u64)> {
-    let (stream, function) = (context.default_stream(), module.load_function(name)?);
-    let mut seen = stream.alloc_zeros::<u64>((LAUNCH.grid_dim.0 * LAUNCH.block_dim.0) as usize)?;
-    let (mut fastest, mut end) = (f64::INFINITY, 0);
-    for _ in 0..RUNS {
-        let mut cell = stream.alloc_zeros::<u64>(1)?;
-        stream.synchronize()?;
-        let start = Instant::now();
-        // SAFETY: the kernel takes two pointers, and touches the cell and one word for each thread.
-        unsafe {
-            stream
-                .launch_builder(&function)
-                .arg(&mut cell)
-                .arg(&mut seen)
-                .launch(LAUNCH)
-        }?;
-        stream.synchronize()?;
-        fastest = fastest.min(start.elapsed().as_secs_f64() * 1e6);
-        end = stream.clone_dtoh(&cell)?[0];
-    }
-    Ok((fastest, end))
-}
-
 fn main() -> Outcome<()> {
     let kernels: Vec<(String, String)> = UPDATES
         .into_iter()
@@ -109,40 +61,24 @@ fn main() -> Outcome<()> {
         print!("{source}");
         return Ok(());
     }
-    // SAFETY: this only loads the driver's own library.
-    if !unsafe { sys::is_culib_present() } || CudaContext::device_count().unwrap_or(0) == 0 {
-        println!("skipped: there is no NVIDIA GPU");
+    let Some(device) = Device::open()? else {
         return Ok(());
-    }
-    let context = CudaContext::new(0)?;
-    let (major, minor) = context.compute_capability()?;
-    let cpu = format!("sm_{major}{minor}");
+    };
     let mut options = Options::default();
-    options.target = Some(cpu.clone());
     options.float_atomics = Some(FloatAtomics::Regroup);
-    let own = context.load_module(Ptx::from_src(eopt::compile(
-        "atomics.ll",
-        &source,
-        &options,
-    )?))?;
-    let theirs = context.load_module(Ptx::from_src(by_llc(&source, &cpu)?))?;
-
-    println!(
-        "{}\n{:<20} {:>10} {:>10} {:>6}",
-        context.name()?,
-        "microseconds",
-        "eopt",
-        "llc",
-        "ratio"
-    );
-    for (name, _) in &kernels {
-        let [(own, own_end), (theirs, their_end)] =
-            [time(&context, &own, name)?, time(&context, &theirs, name)?];
-        assert_eq!(own_end, their_end, "the cell of {name}");
-        println!(
-            "{name:<20} {own:>10.0} {theirs:>10.0} {:>6.3}",
-            own / theirs
-        );
-    }
-    Ok(())
+    let modules = device.load(&source, options)?;
+    let names: Vec<&str> = kernels.iter().map(|(name, _)| name.as_str()).collect();
+    let stream = &device.stream;
+    let mut seen = stream.alloc_zeros::<u64>((LAUNCH.grid_dim.0 * LAUNCH.block_dim.0) as usize)?;
+    device::compare(&modules, &names, |module, name| {
+        let function = module.load_function(name)?;
+        let mut cell = stream.alloc_zeros::<u64>(1)?;
+        let time = device.time(|| {
+            let mut builder = stream.launch_builder(&function);
+            // SAFETY: the kernel takes two pointers, and touches the cell and one word for each thread.
+            unsafe { builder.arg(&mut cell).arg(&mut seen).launch(LAUNCH) }?;
+            Ok(())
+        })?;
+        Ok((time, stream.clone_dtoh(&cell)?))
+    })
 }

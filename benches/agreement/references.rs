@@ -10,7 +10,7 @@ use eopt::Measured;
 
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
 
-fn run(command: &mut Command) -> Outcome<Vec<u8>> {
+pub fn run(command: &mut Command) -> Outcome<Vec<u8>> {
     let program = command.get_program().display().to_string();
     let output = command
         .output()
@@ -144,13 +144,7 @@ fn nvidia_tool(name: &str) -> Command {
     Command::new(named.or(kept).unwrap_or(name.into()))
 }
 
-/// The SASS instructions of each function, and the registers that they name.
-pub fn sass(
-    cpu: &str,
-    module: &str,
-    functions: &[Measured],
-    folder: &Path,
-) -> Outcome<Vec<[f64; 2]>> {
+pub fn sass_listing(cpu: &str, module: &str, folder: &Path) -> Outcome<String> {
     let [source, object] = ["module.ptx", "module.cubin"].map(|name| folder.join(name));
     fs::write(&source, module)?;
     run(nvidia_tool("ptxas")
@@ -158,7 +152,19 @@ pub fn sass(
         .arg(source)
         .arg("-o")
         .arg(&object))?;
-    let listing = String::from_utf8(run(nvidia_tool("nvdisasm").arg("-c").arg(object))?)?;
+    Ok(String::from_utf8(run(nvidia_tool("nvdisasm")
+        .arg("-c")
+        .arg(object))?)?)
+}
+
+/// The SASS instructions of each function, and the registers that they name.
+pub fn sass(
+    cpu: &str,
+    module: &str,
+    functions: &[Measured],
+    folder: &Path,
+) -> Outcome<Vec<[f64; 2]>> {
+    let listing = sass_listing(cpu, module, folder)?;
     let figures = |function: &Measured| {
         let (_, rest) = listing
             .split_once(&format!("\n.text.{}:", function.name))
