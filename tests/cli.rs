@@ -317,7 +317,7 @@ fn a_wrong_cost_model_is_refused_at_its_line() {
             "a number from 0",
         ),
         ("[classes]", 1, "missing field `version`"),
-        ("version = 2", 3, "version"),
+        ("version = 2\nnewer = 1", 3, "reads version 1"),
     ] {
         fs::write(folder.path("my.toml"), text).unwrap();
         folder.fail("--target sm_90 --cost-model my.toml f.ll", code, message);

@@ -187,7 +187,7 @@ fn bad_files_get_located_errors() {
             "already defined",
         ),
         ("(cpu mine)", 1, "takes no `cpu`"),
-        ("(version 2)", 3, "version"),
+        ("(version 2)", 3, "reads version 1"),
         (
             "(define (f ?x) (f ?x)) (rule r (f ?x) = ?x)",
             3,

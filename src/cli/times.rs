@@ -49,15 +49,15 @@ impl Times {
 
     pub fn print(&self) {
         let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
-        let mut table = format!("{:<16} {:>7} {:>10}\n", "stage", "count", "ms");
+        let mut table = format!("{:<18} {:>7} {:>10}\n", "stage", "count", "ms");
         for Row { name, count, time } in self.rows().iter() {
-            table += &format!("{name:<16} {count:>7} {:>10.3}\n", milliseconds(*time));
+            table += &format!("{name:<18} {count:>7} {:>10.3}\n", milliseconds(*time));
         }
         let elapsed = milliseconds(self.started.elapsed());
         let stats = self.stats.as_ref().map(Stats::tables).unwrap_or_default();
         _ = write!(
             std::io::stderr(),
-            "{table}{:<24} {elapsed:>10.3}\n{stats}",
+            "{table}{:<26} {elapsed:>10.3}\n{stats}",
             "elapsed"
         );
     }

@@ -157,10 +157,10 @@ impl Library {
 pub fn check_version(source: &Sexp) -> Result<()> {
     match source.call()?.1 {
         [number] if number.number()? == FORMAT_VERSION => Ok(()),
-        _ => Err(Fault::unsupported(
-            source.span,
-            "this version of the rule format",
-        )),
+        _ => Err(
+            Fault::unsupported(source.span, "this version of the rule format")
+                .with_help(format!("this eopt reads version {FORMAT_VERSION}")),
+        ),
     }
 }
 

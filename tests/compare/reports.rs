@@ -252,3 +252,16 @@ fn stats_show_nodes_and_spent_budgets() {
     }
     assert!(!compile("--time-passes").2.contains("budget"));
 }
+
+#[test]
+fn the_report_never_replaces_an_input() {
+    let folder = corpus();
+    let command = "compare in --target gfx1100 -O0 --by size_bytes -o";
+    let (code, _, errors) = eopt(&folder, &format!("{command} in/deep/../sum.ll"));
+    assert!(code != 0 && errors.contains("it is an input"), "{errors}");
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!(read("in/sum.ll"), SUM);
+
+    assert_eq!(eopt(&folder, &format!("{command} in/page.htm")).0, 0);
+    assert!(read("in/page.htm").contains("<html"));
+}

@@ -52,6 +52,7 @@ enum Format {
     Table,
     Csv,
     Json,
+    #[value(alias = "htm")]
     Html,
 }
 
@@ -82,6 +83,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         ));
     }
     let paths = corpus::find(&arguments.paths)?;
+    let written = output.canonicalize().ok();
+    if written.is_some() && paths.iter().any(|path| path.canonicalize().ok() == written) {
+        let message = format!("cannot write {}: it is an input", output.display());
+        return Err(Failure::new(Status::Files, message));
+    }
     let comparison = corpus::compile(&paths, variants, format == Format::Html);
     if comparison.rows.is_empty() && !comparison.refusals.is_empty() {
         return verdict(&comparison);

@@ -13,7 +13,9 @@ pub enum Metric {
     Cycles,
     Cost,
     Registers,
+    #[value(alias = "size_bytes")]
     Size,
+    #[value(alias = "time_ms")]
     Time,
 }
 

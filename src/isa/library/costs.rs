@@ -88,11 +88,18 @@ fn allowed() -> bool {
     true
 }
 
+/// Read first, since a later version may have other keys.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Spanned<u32>,
+}
+
 /// An objective's file or a user's, which may leave any part out.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Changes {
-    version: Spanned<u32>,
+    #[serde(rename = "version")]
+    _version: u32,
     speculation_limit: Option<usize>,
     register_cost: Option<Spanned<f32>>,
     free_hoisting: Option<bool>,
@@ -185,14 +192,15 @@ impl fmt::Display for CostModel {
 impl CostModel {
     /// Takes what a file sets.
     pub fn change(&mut self, text: &str, base: u32) -> Result<()> {
-        let changes: Changes = read(text, base)?;
-        if *changes.version.get_ref() != VERSION {
+        let Versioned { version } = read(text, base)?;
+        if *version.get_ref() != VERSION {
             return Err(Fault::unsupported(
-                located(base, changes.version.span()),
+                located(base, version.span()),
                 "this version of the cost model",
             )
             .with_help(format!("this eopt reads version {VERSION}")));
         }
+        let changes: Changes = read(text, base)?;
         self.speculation_limit = changes.speculation_limit.unwrap_or(self.speculation_limit);
         self.free_hoisting = changes.free_hoisting.unwrap_or(self.free_hoisting);
         self.spare_registers = changes.spare_registers.unwrap_or(self.spare_registers);
