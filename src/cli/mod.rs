@@ -18,7 +18,6 @@ mod tuning;
 mod verify;
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use eopt::ErrorKind;
@@ -114,7 +113,8 @@ impl From<eopt::Error> for Failure {
     }
 }
 
-pub fn main() -> ExitCode {
+/// Gives the exit code.
+pub fn main() -> u8 {
     let outcome = arguments::parse().and_then(|cli| match cli.command {
         None => compile::run(cli.compile),
         Some(Command::Check(arguments)) => check::run(arguments),
@@ -128,11 +128,11 @@ pub fn main() -> ExitCode {
         Some(Command::Verify(arguments)) => verify::run(arguments),
     });
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(failure) => {
             // With standard error closed, the exit code is all that is left to say it.
             _ = writeln!(std::io::stderr(), "{}", failure.report);
-            ExitCode::from(failure.status as u8)
+            failure.status as u8
         }
     }
 }

@@ -24,8 +24,9 @@ struct Survey<'a> {
 }
 
 pub fn keep_apart(function: &mut Function, isa: &Isa) {
-    let has_select = function.insts().any(is_select);
-    if !has_select || !function.insts().any(is_merged) {
+    let may_pick_constant =
+        |inst: &Inst| inst.is_constant() || is_select(inst) && inst.uses().count() < 3;
+    if !function.insts().any(may_pick_constant) || !function.insts().any(is_merged) {
         return;
     }
     let survey = Survey::of(function);
