@@ -63,22 +63,42 @@ fn disassembly(target: Target, assembly: &Path) -> Outcome<Vec<(String, Vec<Stri
     Ok(listing.split(heading).skip(1).map(function).collect())
 }
 
-/// Instructions or packets up to the return and with it, besides waits. None if it may jump before that.
+/// How a family's listings spell things.
+struct Dialect {
+    returns: &'static [&'static str],
+    jumps: &'static [&'static str],
+    /// Whether a line starts an instruction or a packet, other than a wait.
+    counts: fn(&str) -> bool,
+}
+
+fn dialect(cpu: &str) -> Dialect {
+    const WAITS: [&str; 4] = ["s_wait", "s_nop", "s_delay_alu", "s_clause"];
+    match cpu {
+        _ if cpu.starts_with("gfx") => Dialect {
+            returns: &["s_setpc"],
+            jumps: &["branch", "s_swappc"],
+            counts: |line| !WAITS.iter().any(|wait| line.starts_with(wait)),
+        },
+        _ if cpu.starts_with("sm_") => Dialect {
+            returns: &["RET"],
+            jumps: &["BRA", "CALL"],
+            counts: |line| line.starts_with("/*") && !line.contains("NOP"),
+        },
+        _ => Dialect {
+            returns: &["jumpr", "dealloc_return"],
+            jumps: &["jump ", "jump:", "jump\t", "call", "loop"],
+            counts: |line| line.starts_with('{'),
+        },
+    }
+}
+
+/// Instructions or packets up to the return and with it. None if it may jump before that.
 fn length(cpu: &str, lines: &[String]) -> Option<usize> {
-    let (returns, jumps, counts): (&[&str], &[&str], fn(&str) -> bool) = match cpu {
-        _ if cpu.starts_with("gfx") => (&["s_setpc"], &["branch", "s_swappc"], |line| {
-            let waits = ["s_wait", "s_nop", "s_delay_alu", "s_clause"];
-            !waits.iter().any(|wait| line.starts_with(wait))
-        }),
-        _ if cpu.starts_with("sm_") => (&["RET"], &["BRA", "CALL"], |line| {
-            line.starts_with("/*") && !line.contains("NOP")
-        }),
-        _ => (
-            &["jumpr", "dealloc_return"],
-            &["jump ", "jump:", "jump\t", "call", "loop"],
-            |line| line.starts_with('{'),
-        ),
-    };
+    let Dialect {
+        returns,
+        jumps,
+        counts,
+    } = dialect(cpu);
     let has = |line: &str, words: &[&str]| words.iter().any(|word| line.contains(word));
     let end = lines.iter().position(|line| has(line, returns))?;
     let is_conditional = lines[end].contains("if (") || lines[end].contains('@');
