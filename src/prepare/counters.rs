@@ -135,6 +135,7 @@ fn tests_of(program: &Program, users: &Users, counter: &Counter) -> Option<Vec<V
 
 /// Keeps only these of a sum's promises, since it comes to stand for another.
 fn limit_flags(program: &mut Program, sum: ValueId, flags: Flags) {
+    let sum = program.resolve(sum);
     if let Value::Apply(application) = &mut program.values[sum] {
         application.flags &= flags;
     }
@@ -142,10 +143,15 @@ fn limit_flags(program: &mut Program, sum: ValueId, flags: Flags) {
 
 fn replace(program: &mut Program, counter: &Counter, kept: &Counter) {
     for (&next, &kept_next) in counter.nexts.iter().zip(&kept.nexts) {
-        if let Some(flags) = program.applying(Op::Add, next).map(|sum| sum.flags) {
-            limit_flags(program, kept_next, flags);
+        // One sum may step two counters, and have been replaced for the other.
+        let (next, kept_next) = (program.resolve(next), program.resolve(kept_next));
+        if let Some(sum) = program
+            .applying(Op::Add, next)
+            .filter(|_| next != kept_next)
+        {
+            limit_flags(program, kept_next, sum.flags);
+            program.values[next] = Value::Same(kept_next);
         }
-        program.values[next] = Value::Same(kept_next);
     }
     program.values[counter.param] = Value::Same(kept.param);
 }
@@ -162,6 +168,7 @@ fn move_tests(builder: &mut Builder, tests: &[ValueId], counter: &Counter, kept:
         };
         let distance = kept.origin.wrapping_sub(counter.origin);
         let bound = builder.with_constant(Op::Add, bound, distance);
+        limit_flags(&mut builder.program, bound, Flags::empty());
         if let Value::Apply(test) = &mut builder.program.values[test] {
             test.args.copy_from_slice(&[kept_next, bound]);
             test.flags = Flags::empty();

@@ -24,9 +24,11 @@ struct Survey<'a> {
 }
 
 pub fn keep_apart(function: &mut Function, isa: &Isa) {
-    let may_pick_constant =
-        |inst: &Inst| inst.is_constant() || is_select(inst) && inst.uses().count() < 3;
-    if !function.insts().any(may_pick_constant) || !function.insts().any(is_merged) {
+    let may_be_merged = |inst: &Inst| match inst.uses().count() {
+        0 => inst.is_constant(),
+        count => count == 2 && is_merged(inst) || count < 3 && is_select(inst),
+    };
+    if !function.insts().any(may_be_merged) || !function.insts().any(is_merged) {
         return;
     }
     let survey = Survey::of(function);
@@ -146,13 +148,19 @@ impl<'a> Survey<'a> {
     /// The result of the select's compare, if ptxas might merge the two and must not.
     fn harmful_test(&self, select: &Inst) -> Option<Name> {
         let (compare, holds_for_nan) = self.compare(select.operands[0].value)?;
-        let bound = (compare.operands.iter()).find_map(|own| self.constant(own.value))?;
         let [yes, no] = [1, 2].map(|arm| select.operands[arm].value);
+        let [left, right] = [0, 1].map(|side| compare.operands[side].value);
+        let Some(bound) = self.constant(left).or(self.constant(right)) else {
+            // Unrolling or inlining may show ptxas a constant. Until it does, the twin costs nothing.
+            let picks_a_side = [left, right] == [yes, no] || [left, right] == [no, yes];
+            return picks_a_side.then_some(compare.defs[0].name);
+        };
         let (for_nan, other) = if holds_for_nan { (yes, no) } else { (no, yes) };
         let is_harmful = match for_nan {
             _ if self.constant(for_nan) == Some(bound) => matches!(other, Value::Reg(_)),
             Value::Reg(_) if self.constant(other) == Some(bound) => {
-                !self.is_computed(for_nan) && self.exposed.contains(&select.defs[0].name)
+                bound.is_subnormal()
+                    || !self.is_computed(for_nan) && self.exposed.contains(&select.defs[0].name)
             }
             _ => false,
         };

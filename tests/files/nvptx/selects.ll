@@ -47,3 +47,22 @@ define float @flushed_test(float %x) "denormal-fp-math-f32"="preserve-sign,prese
   %r = select i1 %above, float %x, float 0.0
   ret float %r
 }
+
+; Unrolled or inlined, either might be a constant.
+; expect: setp.lt.and.f32
+; run: 6.0, 0xffc00005 -> 0xffc00005
+define float @lesser(float %bound, float %x) {
+  %below = fcmp olt float %bound, %x
+  %r = select i1 %below, float %bound, float %x
+  ret float %r
+}
+
+; The compare takes this bound for zero, and a maximum would not.
+; expect: .and.ftz.f32
+; run: -0.0, 1.0 -> -0.0
+define float @flushed_bound(float %x, float %y) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %below = fcmp olt float %x, 0x36A0000000000000
+  %raised = select i1 %below, float 0x36A0000000000000, float %x
+  %r = fmul float %raised, %y
+  ret float %r
+}
