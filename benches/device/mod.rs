@@ -12,7 +12,6 @@ use eopt::Options;
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const RUNS: usize = 15;
-const BALLAST_BYTES: usize = 1 << 30;
 
 pub struct Device {
     pub stream: Arc<CudaStream>,
@@ -49,8 +48,6 @@ impl Device {
 
     /// The microseconds that the device spends on what `launch` queues.
     pub fn time(&self, launch: impl FnOnce() -> Outcome<()>) -> Outcome<f64> {
-        // Clearing this empties the cache, and keeps the device busy until the launch is queued.
-        let _ballast = self.stream.alloc_zeros::<u8>(BALLAST_BYTES)?;
         let timed = Some(sys::CUevent_flags::CU_EVENT_DEFAULT);
         let start = self.stream.record_event(timed)?;
         launch()?;
