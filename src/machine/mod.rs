@@ -82,6 +82,14 @@ impl Reg {
         }
     }
 
+    /// The virtual register that this is, or is a part of.
+    pub fn virtual_id(self) -> Option<VReg> {
+        match self.name {
+            Name::Virtual(id, _) => Some(id),
+            Name::Physical(_) => None,
+        }
+    }
+
     /// The first unit of an allocated register.
     pub fn unit(self) -> u16 {
         match self.name {

@@ -29,12 +29,7 @@ pub fn clean_up(program: &mut Program) {
 
 /// Replaces each parameter that always receives one value. False if there is none.
 fn drop_trivial_params(program: &mut Program) -> bool {
-    let mut incoming: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
-    for edge in program.blocks.iter().flat_map(|block| block.exit.edges()) {
-        for (&param, &arg) in program.blocks[edge.to].params.iter().zip(&edge.args) {
-            incoming[param].push(arg);
-        }
-    }
+    let incoming = program.incoming();
     let mut is_changed = false;
     for &param in program.blocks.iter().flat_map(|block| &block.params) {
         let args = incoming[param].iter().map(|&arg| program.resolve(arg));

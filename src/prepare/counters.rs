@@ -2,7 +2,6 @@
 
 use std::collections::hash_map::Entry;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::users::{Users, users};
@@ -58,15 +57,9 @@ pub fn merge_counters(builder: &mut Builder) -> bool {
 
 /// The groups of counters that move together.
 fn twins(builder: &Builder) -> Vec<Vec<Counter>> {
-    let blocks = &builder.program.blocks;
-    let mut incoming: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
-    for edge in blocks.iter().flat_map(|block| block.exit.edges()) {
-        for (&param, &arg) in blocks[edge.to].params.iter().zip(&edge.args) {
-            incoming[param].push(arg);
-        }
-    }
+    let incoming = builder.program.incoming();
     let mut groups: Vec<Vec<Counter>> = Vec::new();
-    for block in blocks {
+    for block in &builder.program.blocks {
         let mut places: FxHashMap<(u32, Vec<Arrival>), usize> = FxHashMap::default();
         for &param in &block.params {
             let Some((counter, arrivals)) = counter(builder, param, &incoming[param]) else {

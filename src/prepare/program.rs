@@ -282,6 +282,17 @@ impl Program {
         self.blocks.iter().map(targets).collect()
     }
 
+    /// For each parameter, what the edges give it. All of one block's have their edges in one order.
+    pub fn incoming(&self) -> SecondaryMap<ValueId, Vec<ValueId>> {
+        let mut incoming: SecondaryMap<ValueId, Vec<ValueId>> = SecondaryMap::new();
+        for edge in self.blocks.iter().flat_map(|block| block.exit.edges()) {
+            for (&param, &arg) in self.blocks[edge.to].params.iter().zip(&edge.args) {
+                incoming[param].push(arg);
+            }
+        }
+        incoming
+    }
+
     /// Every value that the skeleton needs, each after its operands.
     pub fn values_in_order(&self) -> Vec<ValueId> {
         let mut roots: Vec<ValueId> = self

@@ -8,15 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::isa::Isa;
 use crate::machine::{
-    BankLayout, Function, Inst, Kind, Name, Numbering, Reg, RegisterFile, VReg, coalesce, timelines,
+    BankLayout, Function, Inst, Kind, Numbering, Reg, RegisterFile, VReg, coalesce, timelines,
 };
-
-fn whole(reg: Reg) -> Option<VReg> {
-    match reg.name {
-        Name::Virtual(id, _) => Some(id),
-        Name::Physical(_) => None,
-    }
-}
 
 /// Computes a phi's next value after the last use of its present one, so that they can share.
 fn delay_next_values(insts: &mut Vec<Inst>) {
@@ -24,22 +17,26 @@ fn delay_next_values(insts: &mut Vec<Inst>) {
     let mut last_write: FxHashMap<Option<VReg>, usize> = FxHashMap::default();
     for (index, inst) in insts.iter().enumerate() {
         for reg in inst.uses() {
-            let range = reads.entry(whole(reg)).or_insert(index..=index);
+            let range = reads.entry(reg.virtual_id()).or_insert(index..=index);
             *range = *range.start()..=index;
         }
-        last_write.extend(inst.defs.iter().map(|&reg| (whole(reg), index)));
+        last_write.extend(inst.defs.iter().map(|&reg| (reg.virtual_id(), index)));
     }
     let mut places: Vec<(usize, bool)> = (0..insts.len()).map(|index| (index, false)).collect();
     for (phi, next) in insts.iter().filter_map(Inst::as_copy) {
         let place_of_step = || {
-            let (present, _) = insts[*reads.get(&whole(phi))?.start()].as_copy()?;
-            let last_use = *reads.get(&whole(present))?.end();
-            let step = *last_write.get(&whole(next))?;
-            let stays = |reg: Reg| last_write.get(&whole(reg)).is_none_or(|&own| own < step);
+            let (present, _) = insts[*reads.get(&phi.virtual_id())?.start()].as_copy()?;
+            let last_use = *reads.get(&present.virtual_id())?.end();
+            let step = *last_write.get(&next.virtual_id())?;
+            let stays = |reg: Reg| {
+                last_write
+                    .get(&reg.virtual_id())
+                    .is_none_or(|&own| own < step)
+            };
             let may_move = insts[step].is_pure()
                 && insts[step].defs.len() == 1
                 && insts[step].uses().all(stays);
-            (may_move && step < last_use && last_use < *reads[&whole(next)].start())
+            (may_move && step < last_use && last_use < *reads[&next.virtual_id()].start())
                 .then_some((step, last_use))
         };
         if let Some((step, last_use)) = place_of_step() {

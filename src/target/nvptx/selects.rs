@@ -50,10 +50,7 @@ fn is_merged(inst: &Inst) -> bool {
 }
 
 fn root(inst: &Inst) -> Option<Op> {
-    match inst.instruction()?.meaning.as_ref()? {
-        Expr::Apply(head, _) => Some(head.operator()?.op),
-        _ => None,
-    }
+    Some(inst.instruction()?.meaning.as_ref()?.root()?.op)
 }
 
 /// Its operands are the test and the two arms.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::isa::Form;
-use crate::machine::{self, Inst, Kind, Name, Operand, Reg, Region, VReg, Value};
+use crate::machine::{self, Inst, Kind, Operand, Reg, Region, VReg, Value};
 use crate::target::Job;
 
 /// Each offset has eight bits. They count elements, or rows of this many.
@@ -75,13 +75,6 @@ impl Access {
     }
 }
 
-fn virtual_register(reg: Reg) -> Option<VReg> {
-    match reg.name {
-        Name::Virtual(id, _) => Some(id),
-        Name::Physical(_) => None,
-    }
-}
-
 /// The instruction for both accesses, still without a result.
 fn joined(job: Job, [first, second]: [Access; 2], unit: u64, region: Region) -> Inst {
     let direction = if first.is_store { "store" } else { "load" };
@@ -133,7 +126,7 @@ pub fn join(job: Job, code: &mut machine::Function) {
             waiting.retain(|&(at, earlier)| {
                 let is_kept = |reg: Reg| {
                     last_writes
-                        .get(&virtual_register(reg))
+                        .get(&reg.virtual_id())
                         .is_none_or(|&write| write < at)
                 };
                 index - at <= FARTHEST
@@ -149,7 +142,7 @@ pub fn join(job: Job, code: &mut machine::Function) {
             waiting.retain(|(_, earlier)| {
                 !(inst.is_ordered() || earlier.is_store && inst.is_plain_load())
             });
-            last_writes.extend(inst.defs.iter().map(|&def| (virtual_register(def), index)));
+            last_writes.extend(inst.defs.iter().map(|&def| (def.virtual_id(), index)));
             let (Some(own), Some(((at, earlier), unit))) = (access, partner) else {
                 waiting.extend(access.map(|own| (index, own)));
                 places.push([inst].into());

@@ -9,7 +9,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::draft::{Drafter, Logic};
 use super::graph::Graph;
-use super::merge::{Masks, virtual_of};
+use super::merge::Masks;
 use super::plan::{Entrance, Plan};
 use super::skip::{self, Skips};
 use super::start::Starts;
@@ -77,7 +77,7 @@ pub fn lower(job: Job, code: &mut machine::Function) {
         .iter()
         .flatten()
         .copied()
-        .filter_map(virtual_of)
+        .filter_map(Reg::virtual_id)
     {
         collectors.insert(id);
     }
@@ -114,10 +114,10 @@ fn take_compares(code: &mut machine::Function) -> Vec<Option<Inst>> {
     let mut uses = SecondaryMap::<VReg, usize>::new();
     for inst in code.insts() {
         inst.uses()
-            .filter_map(virtual_of)
+            .filter_map(Reg::virtual_id)
             .for_each(|id| uses[id] += 1);
         if is_compare(inst)
-            && let Some(id) = virtual_of(inst.defs[0])
+            && let Some(id) = inst.defs[0].virtual_id()
         {
             compares[id] = Some(inst.clone());
         }
@@ -127,7 +127,7 @@ fn take_compares(code: &mut machine::Function) -> Vec<Option<Inst>> {
         let branch = code.blocks[index].insts.last()?;
         let test = branch.uses().next();
         let test = test.filter(|_| matches!(branch.kind, Kind::Branch(..)))?;
-        let id = virtual_of(test)?;
+        let id = test.virtual_id()?;
         let mut compare = compares[id].clone()?;
         uses[id] -= 1;
         compare.defs[0] = code.new_register(test.bank, 1);
@@ -135,7 +135,7 @@ fn take_compares(code: &mut machine::Function) -> Vec<Option<Inst>> {
     };
     let taken: Vec<Option<Inst>> = (0..count).map(take_compare).collect();
     for block in &mut code.blocks {
-        let is_unused = |inst: &Inst| virtual_of(inst.defs[0]).is_some_and(|id| uses[id] == 0);
+        let is_unused = |inst: &Inst| inst.defs[0].virtual_id().is_some_and(|id| uses[id] == 0);
         block
             .insts
             .retain(|inst| !is_compare(inst) || !is_unused(inst));

@@ -8,14 +8,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::draft::{Drafter, Logic};
 use super::plan::Plan;
 use crate::isa::Encoding;
-use crate::machine::{self, Inst, Kind, Name, Reg, VReg, Value};
-
-pub fn virtual_of(reg: Reg) -> Option<VReg> {
-    match reg.name {
-        Name::Virtual(id, _) => Some(id),
-        Name::Physical(_) => None,
-    }
-}
+use crate::machine::{self, Inst, Kind, Reg, VReg, Value};
 
 #[derive(Clone, Copy, Default)]
 struct Life {
@@ -47,9 +40,9 @@ impl Masks {
         };
         for (index, block) in code.blocks.iter().enumerate() {
             for inst in &block.insts {
-                let uses = inst.uses().filter_map(virtual_of);
+                let uses = inst.uses().filter_map(Reg::virtual_id);
                 uses.for_each(|id| masks.lives[id].last_use = index);
-                let defs = inst.defs.iter().copied().filter_map(virtual_of);
+                let defs = inst.defs.iter().copied().filter_map(Reg::virtual_id);
                 defs.for_each(|id| masks.lives[id].writes += 1);
             }
         }
@@ -57,7 +50,7 @@ impl Masks {
             let mut insts = Vec::new();
             for inst in take(&mut code.blocks[index].insts) {
                 let mask = inst.defs.first().filter(|def| def.bank == drafter.bank);
-                match mask.copied().and_then(virtual_of) {
+                match mask.copied().and_then(Reg::virtual_id) {
                     Some(id) if masks.must_merge(id, index, plan) => {
                         masks.merged.insert(id);
                         masks.write_active_bits(inst, source, code, drafter, &mut insts);
@@ -74,7 +67,8 @@ impl Masks {
     }
 
     fn life(&self, reg: Reg) -> Life {
-        virtual_of(reg).map_or(Life::default(), |id| self.lives[id])
+        reg.virtual_id()
+            .map_or(Life::default(), |id| self.lives[id])
     }
 
     pub fn is_within(&self, mask: Reg, source: usize) -> bool {

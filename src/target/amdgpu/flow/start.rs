@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::draft::Drafter;
 use super::graph::Graph;
-use super::merge::virtual_of;
 use crate::ir::cfg::Dominators;
 use crate::machine::{self, Inst, Name, Reg, VReg};
 
@@ -87,7 +86,7 @@ fn mentions(
             let shared = inst
                 .registers()
                 .filter(|reg| Some(reg.bank) != code.lane_bank);
-            for id in shared.filter_map(virtual_of) {
+            for id in shared.filter_map(Reg::virtual_id) {
                 let mentions = all[id].get_or_insert(Mentions {
                     first: (index, place),
                     last: index,
